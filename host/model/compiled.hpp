@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/model/sem/spec.hpp"
 #include "host/model/spec.hpp"
 #include "kernels/models/description.hpp"
 
@@ -28,5 +29,6 @@ struct CompiledModel {
 
 CompiledModel compile(const RegressionSpec& spec);
 CompiledModel compile(const FactorSpec& spec);
+CompiledModel compile(const SemSpec& spec);
 
 }  // namespace calibrant

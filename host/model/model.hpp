@@ -25,6 +25,7 @@ struct Model {
   CompiledModel compiled;
   std::string title;          // one line: the formula and family, or the kind and size of the SEM
   std::optional<int> family;  // of a regression: its index in kernels::likelihood_families()
+  std::optional<SemSpec> sem;
   std::vector<PriorInForce> priors;
   std::vector<std::string> notes;  // for standard error, such as the rows that were dropped
 

@@ -21,6 +21,9 @@ struct ModelShape {
   int effects = 0;            // trailing values that are group effects
   bool walks_rows = false;    // whether each density visits every row
   bool has_mode = true;       // false where coefficients and effects can fit every row exactly
+  int clusters = 0;           // if there are any, pointwise log-likelihoods are theirs and not the rows'
+
+  [[nodiscard]] CALIBRANT_INLINE int points() const { return clusters > 0 ? clusters : rows; }
 };
 
 // Values: coefficients, one SD per group term, the family's auxiliary, then every level's effect.

@@ -69,7 +69,7 @@ struct LikelihoodJob {
   bool pointwise = false;
 
   [[nodiscard]] std::size_t record_bytes(ModelShape shape) const {
-    return bytes_of_doubles(pointwise ? shape.rows : 1);
+    return bytes_of_doubles(pointwise ? shape.points() : 1);
   }
   template <class Visitor>
   void visit_arrays(Visitor& visit) {
