@@ -5,6 +5,7 @@
 
 namespace calibrant::kernels {
 
+// Operands, then functions of two, then functions of one.
 enum class Operation : std::uint8_t {
   number,
   value,
