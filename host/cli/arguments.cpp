@@ -121,8 +121,9 @@ std::vector<std::string> invocation(const std::string& program, const CLI::App& 
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
-  CLI::App app("Simulation-based calibration and fitting of Bayesian regression and factor models.",
-               "calibrant");
+  CLI::App app(
+      "Simulation-based calibration and fitting of Bayesian regression and structural equation models.",
+      "calibrant");
   app.set_version_flag("--version", "calibrant " CALIBRANT_VERSION);
   app.require_subcommand(0, 1);
   const auto add_command = [&](const std::string& name, const std::string& job, const std::string& example) {
@@ -134,6 +135,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       add_command("sbc", "Check that the posterior is computed correctly", "study.toml --sims 1000");
   CLI::App* fit =
       add_command("fit", "Summarise the posterior for the study's data", "--data d.csv --formula 'y ~ x'");
+  CLI::App* predict = add_command("predict", "Give a SEM's factor scores, and impute its missing cells",
+                                  "study.toml --imputations 20 --out scores");
   CLI::App* simulate =
       add_command("simulate", "Write data sets for another sampler to fit", "study.toml --out sims");
   CLI::App* rank = add_command("rank", "Check the draws that another sampler left in a folder", "sims");
@@ -145,9 +148,15 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
         ->capture_default_str();
   }
   add_sampler_options(*sbc, arguments.sbc.sampler);
-  add_sampler_options(*fit, arguments.fit.sampler);
-  fit->add_flag("--log-lik", arguments.fit.log_lik, "Add each row's log-likelihood to the chain files");
-  for (CLI::App* command : {sbc, fit, simulate}) add_study_options(*command, arguments);
+  for (CLI::App* command : {fit, predict}) add_sampler_options(*command, arguments.fit.sampler);
+  fit->add_flag("--log-lik", arguments.fit.log_lik,
+                "Add each row's or cluster's log-likelihood to the chain files");
+  fit->add_flag("--standardised,--standardized", arguments.fit.standardised,
+                "Add a SEM's standardised values and R-squared to the chain files");
+  add_count(*predict, "--score-draws", arguments.predict.draws,
+            "Most posterior draws behind each prediction");
+  add_count(*predict, "--imputations", arguments.predict.imputations, "Completed data files to write");
+  for (CLI::App* command : {sbc, fit, predict, simulate}) add_study_options(*command, arguments);
   rank->add_option("folder", arguments.folder, "Holds truth.csv and draws/")->required();
 
   try {
@@ -160,10 +169,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   }
   if (app.get_subcommands().empty()) {
     throw InputError((count > 1 ? in_quotes(words[1]) + " is not a command. First " : "") +
-                     "name a command: sbc, fit, simulate or rank. See --help.");
+                     "name a command: sbc, fit, predict, simulate or rank. See --help.");
   }
   arguments.command = app.get_subcommands().front()->get_name();
-  arguments.fit.raise_target_accept = fit->count("--target-accept") == 0;
+  arguments.fit.raise_target_accept = fit->count("--target-accept") + predict->count("--target-accept") == 0;
   arguments.sbc.invocation = invocation(words[0], *sbc);
   return arguments;
 }

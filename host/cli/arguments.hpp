@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/commands/fit.hpp"
+#include "host/commands/predict.hpp"
 #include "host/commands/sbc.hpp"
 #include "host/study/study.hpp"
 
@@ -22,6 +22,7 @@ struct Arguments {
   RunOptions run;
   SbcOptions sbc;  // its `simulations` and `alpha` also serve `simulate` and `rank`
   FitOptions fit;
+  PredictOptions predict;  // without its `fit`, which is the one above
   bool json = false;
   bool strict = false;
 };

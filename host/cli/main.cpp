@@ -37,6 +37,7 @@ ExitStatus deliver(const Result& result, const Arguments& arguments) {
 ExitStatus execute(Arguments arguments) {
   tidy_up_on_interrupt();
   arguments.run.progress = terminal_progress();
+  arguments.run.waiting = terminal_clock();
   if (arguments.command == "rank") {
     return deliver(run_rank(arguments.folder, {.run = arguments.run, .alpha = arguments.sbc.alpha}),
                    arguments);
@@ -46,9 +47,11 @@ ExitStatus execute(Arguments arguments) {
     return deliver(run_simulate(model, {.run = arguments.run, .simulations = arguments.sbc.simulations}),
                    arguments);
   }
-  if (arguments.command == "fit") {
-    arguments.fit.run = arguments.run;
-    return deliver(run_fit(model, arguments.fit), arguments);
+  arguments.fit.run = arguments.run;
+  if (arguments.command == "fit") return deliver(run_fit(model, arguments.fit), arguments);
+  if (arguments.command == "predict") {
+    arguments.predict.fit = arguments.fit;
+    return deliver(run_predict(model, arguments.predict), arguments);
   }
   arguments.sbc.run = arguments.run;
   return deliver(run_sbc(model, arguments.sbc), arguments);

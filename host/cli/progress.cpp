@@ -27,6 +27,15 @@ std::function<void(std::int64_t, std::int64_t)> terminal_progress() {
   };
 }
 
+std::function<void(double, bool)> terminal_clock() {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [](double seconds, bool finished) {
+    const std::int64_t taken = std::llround(seconds);
+    finished ? erase_progress()
+             : fmt::print(stderr, "\rSampling, {}:{:02} so far\x1b[K", taken / 60, taken % 60);
+  };
+}
+
 void erase_progress() {
   if (isatty(STDERR_FILENO) != 0) std::fputs("\r\x1b[K", stderr);
 }

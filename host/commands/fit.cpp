@@ -1,14 +1,15 @@
 #include "host/commands/fit.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <stdexcept>
 
 #include "host/commands/fit_files.hpp"
 #include "host/commands/run.hpp"
+#include "host/commands/sem_fit.hpp"
 #include "host/storage/names.hpp"
 #include "host/support/error.hpp"
 #include "host/support/parallel.hpp"
@@ -19,12 +20,25 @@ namespace {
 constexpr double kLargestGoodRhat = 1.01;
 constexpr double kSmallestGoodEss = 400;
 
+kernels::Samples sample_in_view(const CompiledModel& model, const kernels::SamplingRequest& request,
+                                const RunOptions& options) {
+  const auto sample = [&] {
+    return kernels::sample(model.description, model.data, request, options.execution);
+  };
+  if (!options.waiting) return sample();
+  const Stopwatch stopwatch;
+  std::future<kernels::Samples> samples = std::async(std::launch::async, sample);
+  while (samples.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
+    options.waiting(stopwatch.seconds(), false);
+  options.waiting(stopwatch.seconds(), true);
+  return samples.get();
+}
+
 // Samples with `request` into `result`, and returns the device.
 kernels::DeviceUsed sample_into(FitResult& result, const CompiledModel& model,
-                                const kernels::SamplingRequest& request,
-                                const kernels::Execution& execution) {
+                                const kernels::SamplingRequest& request, const RunOptions& options) {
   result.chains.clear();
-  kernels::Samples samples = kernels::sample(model.description, model.data, request, execution);
+  kernels::Samples samples = sample_in_view(model, request, options);
   for (const kernels::ChainDraws& chain : samples.chains) {
     if (!chain.started) {
       throw std::runtime_error(
@@ -44,17 +58,16 @@ kernels::DeviceUsed sample_into(FitResult& result, const CompiledModel& model,
 template <class Passes>
 std::string failing(const FitResult& result, Passes passes) {
   constexpr std::size_t kMostNamed = 4;
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   for (const ParameterFit& parameter : result.parameters) {
     if (!parameter.constant && !passes(parameter.summary.convergence)) names.emplace_back(parameter.name);
   }
-  if (names.size() <= kMostNamed) return fmt::to_string(fmt::join(names, ", "));
-  return fmt::format("{} and {} more", fmt::join(std::span(names).first(kMostNamed), ", "),
-                     names.size() - kMostNamed);
+  return some_of(names, kMostNamed);
 }
 
 void warn_of_poor_sampling(FitResult& result) {
   std::vector<std::string>& warnings = result.run.warnings;
+  const std::size_t earlier = warnings.size();
   if (result.divergences > 0) {
     warnings.push_back(
         fmt::format("{} transitions diverged at --target-accept {}, so the posterior may be biased.",
@@ -74,10 +87,19 @@ void warn_of_poor_sampling(FitResult& result) {
     warnings.push_back(
         fmt::format("Bulk or tail ESS is below {} for {}. Raise --draws.", kSmallestGoodEss, noisy));
   }
+  result.converged = warnings.size() == earlier;
   if (result.max_depth_hits > 0) {
     result.run.notes.push_back(
         fmt::format("{} transitions reached --max-depth {}, which costs time but adds no bias.",
                     result.max_depth_hits, result.sampler.max_depth));
+  }
+}
+
+void check_columns(const Model& model, const FitOptions& options) {
+  if (options.standardised && !model.sem) throw InputError("--standardised is for a sem, not a formula.");
+  if ((options.log_lik || options.standardised) && options.run.out.empty()) {
+    throw InputError(fmt::format("{} adds columns to the chain files, so it needs --out.",
+                                 options.log_lik ? "--log-lik" : "--standardised"));
   }
 }
 
@@ -94,39 +116,38 @@ std::vector<double> FitResult::draws_at(int place) const {
   return values;
 }
 
-FitResult run_fit(const Model& model, const FitOptions& options) {
+FitResult sample_posterior(std::string_view command, const Model& model, const FitOptions& options) {
   const CompiledModel& compiled = model.compiled;
   validate(options.sampler);
-  if (options.log_lik && options.run.out.empty()) {
-    throw InputError("--log-lik adds columns to the chain files, so it needs --out.");
-  }
   const std::vector<Quantity> reported = reported_quantities(compiled, options.run.group_effects);
   kernels::SamplingRequest request{
       .seed = options.run.seed, .sampler = options.sampler, .kept = values_of(reported)};
-  if (options.log_lik) {
+  const bool keeps_all = options.log_lik || model.sem;
+  if (keeps_all) {
     request.kept.resize(compiled.fixed_values.size());
     std::iota(request.kept.begin(), request.kept.end(), 0);
   }
-  require_room_for_draws(static_cast<double>(request.kept.size() + kernels::kSamplerColumns) *
+  const std::size_t copies = model.sem ? 2 : 1;  // with the standardised values
+  require_room_for_draws(static_cast<double>(copies * request.kept.size() + kernels::kSamplerColumns) *
                          options.sampler.chains * options.sampler.draws);
-  Run run("fit", &model, options.run);
+  Run run(command, &model, options.run);
 
   FitResult result;
-  kernels::DeviceUsed device = sample_into(result, compiled, request, options.run.execution);
+  kernels::DeviceUsed device = sample_into(result, compiled, request, options.run);
   for (const double target : {0.95, 0.99}) {
     if (result.divergences == 0 || !options.raise_target_accept || target <= request.sampler.target_accept)
       continue;
     run.note(fmt::format("{} transitions diverged at --target-accept {}, so the fit was run again at {}.",
                          result.divergences, request.sampler.target_accept, target));
     request.sampler.target_accept = target;
-    device = sample_into(result, compiled, request, options.run.execution);
+    device = sample_into(result, compiled, request, options.run);
   }
 
   const std::vector<std::string> columns = chain_columns(names_of(reported));
   result.parameters.resize(reported.size());
   parallel_for(reported.size(), options.run.execution.threads, [&](std::size_t index) {
     const Quantity& quantity = reported[index];
-    const int place = kernels::kSamplerColumns + (options.log_lik ? quantity.value : static_cast<int>(index));
+    const int place = kernels::kSamplerColumns + (keeps_all ? quantity.value : static_cast<int>(index));
     std::vector<double> draws = result.draws_at(place);
     result.parameters[index] = {.name = quantity.name,
                                 .column = columns[index],
@@ -136,7 +157,18 @@ FitResult run_fit(const Model& model, const FitOptions& options) {
   });
   result.run = run.record(device, result.run.gradients);
   warn_of_poor_sampling(result);
-  if (!options.run.out.empty()) write_chains(result, compiled, options);
+  return result;
+}
+
+FitResult run_fit(const Model& model, const FitOptions& options) {
+  check_columns(model, options);
+  FitResult result = sample_posterior("fit", model, options);
+  if (model.sem) {
+    const Stopwatch stopwatch;
+    add_standardised(result, model, options);
+    result.run.seconds += stopwatch.seconds();
+  }
+  if (!options.run.out.empty()) write_chains(result, model.compiled, options);
   return result;
 }
 

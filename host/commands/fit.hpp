@@ -10,10 +10,14 @@ struct FitOptions {
   RunOptions run;
   kernels::SamplerSettings sampler{.chains = 4, .warmup = 300, .draws = 1000};
   bool raise_target_accept = true;  // after divergences, to 0.95 and then 0.99
-  bool log_lik = false;             // adds each row's log-likelihood to the chain files
+  bool log_lik = false;             // adds each row's or cluster's log-likelihood to the chain files
+  bool standardised = false;        // adds a SEM's standardised values and R-squared to the chain files
 };
 
 // Writes the chain files to the output folder, if there is one.
 FitResult run_fit(const Model& model, const FitOptions& options);
+
+// The parameters alone, with no files, for `command`. A SEM's draws hold its whole value vector.
+FitResult sample_posterior(std::string_view command, const Model& model, const FitOptions& options);
 
 }  // namespace calibrant

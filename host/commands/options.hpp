@@ -19,6 +19,8 @@ struct RunOptions {
   std::filesystem::path out;  // where files go; empty for none
   bool group_effects = false;
   std::function<void(std::int64_t done, std::int64_t total)> progress;  // may be empty
+  // Called every second while chains run, and with `finished` after. May be empty.
+  std::function<void(double seconds, bool finished)> waiting;
 };
 
 // These throw InputError, naming the flag and its limits.

@@ -9,6 +9,8 @@
 
 #include "host/diagnostics/calibration.hpp"
 #include "host/diagnostics/summary.hpp"
+#include "host/model/analysis/identification.hpp"
+#include "host/model/analysis/predictions.hpp"
 #include "host/model/model.hpp"
 #include "kernels/engine.hpp"
 
@@ -25,6 +27,11 @@ struct RunRecord {
   std::vector<std::string> warnings;  // checks that failed
   double seconds = 0;
   std::int64_t gradients = 0;
+  std::optional<Identification> identification;  // of a SEM
+
+  [[nodiscard]] bool unidentified() const {
+    return identification && identification->status == Identified::no;
+  }
 };
 
 // Of `sbc` and `rank`.
@@ -35,15 +42,30 @@ struct CalibrationResult {
   Calibration calibration;
   std::string rerun;  // after an alarm in `sbc`, the shell command that follows it up
 
-  [[nodiscard]] bool passed() const { return calibration.calibrated == true; }
+  [[nodiscard]] bool passed() const { return calibration.calibrated == true && !run.unidentified(); }
 };
 
 struct ParameterFit {
   std::string name;
-  std::string column;  // its header in the chain files
+  std::string column;  // its header in the chain files; empty if they leave it out
   bool constant = false;
   DrawSummary summary;
   int place = 0;  // within a draw
+};
+
+// One value of a SEM, with its places in the fit's lists, or -1.
+struct SemLine {
+  std::string name;
+  std::string label;
+  double fixed = 0;  // its value, if it is not a parameter
+  int parameter = -1;
+  int standardised = -1;
+  int r_squared = -1;  // on the line of an outcome's residual variance
+};
+
+struct SemSection {
+  std::string title;
+  std::vector<SemLine> lines;
 };
 
 struct FitResult {
@@ -51,11 +73,39 @@ struct FitResult {
   kernels::SamplerSettings sampler;  // of the run that was kept
   std::int64_t divergences = 0;
   std::int64_t max_depth_hits = 0;
+  bool converged = true;  // whether the sampler passed its checks
   std::vector<ParameterFit> parameters;
+  std::vector<ParameterFit> standardised;  // these three are a SEM's
+  std::vector<ParameterFit> r_squared;
+  std::vector<SemSection> sections;
   std::vector<kernels::ChainDraws> chains;
 
   // The numbers at one place of every draw, chain after chain.
   [[nodiscard]] std::vector<double> draws_at(int place) const;
+  [[nodiscard]] bool passed() const { return run.warnings.empty(); }
+};
+
+// A factor or a response, in the rows or clusters where it is unknown.
+struct PredictedVariable {
+  std::string name;
+  std::vector<std::string> codes;  // of an ordinal response's categories, as the data file spells them
+  // In the data's own numbers. An ordinal response's quantiles are places in `codes`, and it has a mean and
+  // an SD only if its codes are numbers.
+  std::vector<Prediction> predictions;
+};
+
+struct PredictResult {
+  RunRecord run;
+  FitResult fit;
+  int draws = 0;  // of the posterior, behind each prediction
+  int imputations = 0;
+  std::vector<int> lines;             // of each row in the data file
+  std::vector<std::string> clusters;  // their names
+  std::vector<PredictedVariable> scores;
+  std::vector<PredictedVariable> cluster_scores;
+  std::vector<PredictedVariable> missing;
+  std::vector<std::filesystem::path> files;
+
   [[nodiscard]] bool passed() const { return run.warnings.empty(); }
 };
 

@@ -1,9 +1,11 @@
 #include "host/commands/run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "host/commands/identification_notes.hpp"
 #include "host/storage/output_folder.hpp"
 
 namespace calibrant {
@@ -20,6 +22,10 @@ Run::Run(std::string_view command, const Model* model, const RunOptions& options
     if (options.group_effects && model->compiled.group_effects.empty()) {
       note("--group-effects adds nothing: the model has no group terms.");
     }
+    if (model->sem && command != "rank") {
+      record_.identification = check_identification(*model->sem);
+      report_identification(record_);
+    }
   }
   if (!options.out.empty()) prepare_output_folder(options.out, command);
 }
@@ -29,7 +35,7 @@ RunRecord Run::record(const kernels::DeviceUsed& device, std::int64_t gradients)
   record.device = device;
   if (!device.notice.empty()) record.notes.push_back(device.notice);
   record.gradients = gradients;
-  record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  record.seconds = stopwatch_.seconds();
   return record;
 }
 
@@ -57,6 +63,11 @@ void warn_of_failed_fits(CalibrationResult& result) {
   result.run.warnings.push_back(
       fmt::format("{} of {} fits failed. Leaving out so many can hide a fault, or raise a false alarm.",
                   calibration.failed_fits, calibration.simulations));
+}
+
+std::string some_of(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most) return fmt::to_string(fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.first(most), ", "), names.size() - most);
 }
 
 std::vector<Quantity> reported_quantities(const CompiledModel& model, bool group_effects) {

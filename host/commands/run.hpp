@@ -15,6 +15,16 @@
 
 namespace calibrant {
 
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 // One command from start to finish.
 class Run {
  public:
@@ -26,7 +36,7 @@ class Run {
   void note(std::string text) { record_.notes.push_back(std::move(text)); }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch stopwatch_;
   RunRecord record_;
 };
 
@@ -49,6 +59,9 @@ class ReplicationSink {
 
 // A warning wherever fits failed in numbers that could bear on the verdict.
 void warn_of_failed_fits(CalibrationResult& result);
+
+// "a, b and 3 more"
+std::string some_of(std::span<const std::string> names, std::size_t most);
 
 std::vector<Quantity> reported_quantities(const CompiledModel& model, bool group_effects);
 // The same without the constants.

@@ -1,4 +1,6 @@
+#include <array>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "host/report/reports.hpp"
@@ -44,6 +46,78 @@ Json quantity_json(const QuantityCalibration& quantity) {
       {"histogram", quantity.histogram}};
 }
 
+Json summaries_json(std::span<const ParameterFit> parameters) {
+  Json json = Json::object();
+  for (const ParameterFit& parameter : parameters) {
+    const DrawSummary& summary = parameter.summary;
+    append(json, parameter.name,
+           {{"mean", summary.mean},
+            {"sd", summary.sd},
+            {"q05", summary.q05},
+            {"q50", summary.q50},
+            {"q95", summary.q95},
+            {"mcse_mean", summary.mcse_mean},
+            {"rhat", summary.convergence.rhat},
+            {"ess_bulk", summary.convergence.ess_bulk},
+            {"ess_tail", summary.convergence.ess_tail},
+            {"column", or_null(parameter.column)}});
+  }
+  return json;
+}
+
+Json fit_json(const FitResult& result) {
+  return {{"divergences", result.divergences},
+          {"max_depth_hits", result.max_depth_hits},
+          {"sampler", sampler_json(result.sampler)},
+          {"parameters", summaries_json(result.parameters)}};
+}
+
+// Each variable is an object of equally long arrays, which R and pandas read as a table.
+template <class Unit>
+Json predictions_json(std::span<const PredictedVariable> variables, const char* unit_key,
+                      const std::vector<Unit>& units) {
+  Json json = Json::object();
+  for (const PredictedVariable& variable : variables) {
+    Json table = Json::object();
+    const auto add = [&](const char* key, const std::function<Json(const Prediction&)>& cell) {
+      Json& column = table[key] = Json::array();
+      for (const Prediction& prediction : variable.predictions) column.push_back(cell(prediction));
+    };
+    const auto quantile = [&](double Prediction::* which) {
+      return [&variable, which](const Prediction& prediction) {
+        const double value = prediction.*which;
+        return variable.codes.empty() ? Json(value) : Json(variable.codes[static_cast<std::size_t>(value)]);
+      };
+    };
+    add(unit_key, [&](const Prediction& prediction) { return Json(units[prediction.unit]); });
+    add("mean", &Prediction::mean);
+    add("sd", &Prediction::sd);
+    add("q05", quantile(&Prediction::q05));
+    add("q50", quantile(&Prediction::q50));
+    add("q95", quantile(&Prediction::q95));
+    if (!variable.codes.empty()) {
+      add("probabilities", [&](const Prediction& prediction) {
+        Json shares = Json::object();
+        for (std::size_t code = 0; code < variable.codes.size(); ++code)
+          append(shares, variable.codes[code], prediction.shares[code]);
+        return shares;
+      });
+    }
+    append(json, variable.name, std::move(table));
+  }
+  return json;
+}
+
+Json identification_json(const Identification& identification) {
+  constexpr std::array kStatuses{"identified", "identified_by_priors", "not_identified", "not_checked"};
+  Json sets = Json::array();
+  for (const Indeterminacy& set : identification.indeterminacies)
+    sets.push_back({{"parameters", set.parameters}, {"directions", set.directions}});
+  return {{"status", kStatuses.at(static_cast<std::size_t>(identification.status))},
+          {"free_parameters", identification.free_parameters},
+          {"undetermined", sets}};
+}
+
 std::string with_run(const RunRecord& run, const Json& body) {
   Json json{{"format", kResultFormat},
             {"format_version", kResultFormatVersion},
@@ -54,6 +128,7 @@ std::string with_run(const RunRecord& run, const Json& body) {
             {"seed", run.seed},
             {"device", run.device.device}};
   json.update(body);
+  if (run.identification) json["identification"] = identification_json(*run.identification);
   Json priors = Json::array();
   for (const PriorInForce& prior : run.priors) {
     priors.push_back({{"parameter", prior.parameter},
@@ -101,25 +176,22 @@ std::string to_json(const CalibrationResult& result) {
 }
 
 std::string to_json(const FitResult& result) {
-  Json parameters = Json::object();
-  for (const ParameterFit& parameter : result.parameters) {
-    const DrawSummary& summary = parameter.summary;
-    append(parameters, parameter.name,
-           {{"mean", summary.mean},
-            {"sd", summary.sd},
-            {"q05", summary.q05},
-            {"q50", summary.q50},
-            {"q95", summary.q95},
-            {"mcse_mean", summary.mcse_mean},
-            {"rhat", summary.convergence.rhat},
-            {"ess_bulk", summary.convergence.ess_bulk},
-            {"ess_tail", summary.convergence.ess_tail},
-            {"column", parameter.column}});
+  Json body = fit_json(result);
+  if (!result.sections.empty()) {
+    body["standardised"] = summaries_json(result.standardised);
+    body["r_squared"] = summaries_json(result.r_squared);
   }
-  return with_run(result.run, {{"divergences", result.divergences},
-                               {"max_depth_hits", result.max_depth_hits},
-                               {"sampler", sampler_json(result.sampler)},
-                               {"parameters", parameters}});
+  return with_run(result.run, body);
+}
+
+std::string to_json(const PredictResult& result) {
+  Json body = fit_json(result.fit);
+  body["score_draws"] = result.draws;
+  body["imputations"] = result.imputations;
+  body["scores"] = predictions_json(result.scores, "line", result.lines);
+  body["cluster_scores"] = predictions_json(result.cluster_scores, "cluster", result.clusters);
+  body["missing"] = predictions_json(result.missing, "line", result.lines);
+  return with_run(result.run, body);
 }
 
 std::string to_json(const SimulateResult& result) {

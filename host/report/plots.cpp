@@ -128,4 +128,27 @@ std::string trace_plot(std::span<const double> draws, int chains) {
   return plot.finish();
 }
 
+std::string interval_plot(std::span<const Prediction> predictions) {
+  constexpr int kMostPoints = 200;
+  std::vector<int> order = index_range(0, static_cast<int>(predictions.size()));
+  std::ranges::sort(order, {}, [&](int place) { return predictions[place].mean; });
+  const int count = static_cast<int>(order.size());
+  std::vector<Point> means;
+  std::vector<Point> outline;
+  std::vector<Point> lower;
+  for (const int rank : evenly_spaced(std::min(count, kMostPoints), count)) {
+    const Prediction& prediction = predictions[order[rank]];
+    means.push_back({rank + 0.5, prediction.mean});
+    outline.push_back({rank + 0.5, prediction.q95});
+    lower.push_back({rank + 0.5, prediction.q05});
+  }
+  outline.insert(outline.end(), lower.rbegin(), lower.rend());
+  const auto [low, high] = std::ranges::minmax(outline, {}, &Point::y);
+  SvgPlot plot({.label = "rank", .high = static_cast<double>(count)},
+               {.label = "score", .low = low.y, .high = high.y});
+  plot.area(outline, kBandColour);
+  plot.line(means, kColours[0], 1.6);
+  return plot.finish();
+}
+
 }  // namespace calibrant

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "host/diagnostics/calibration.hpp"
+#include "host/model/analysis/predictions.hpp"
 
 namespace calibrant {
 
@@ -17,5 +18,8 @@ std::string recovery_plot(const QuantityCalibration& quantity);
 std::string posterior_histogram_plot(std::vector<double> draws);
 // `draws` holds `chains` chains of equal length, one after another.
 std::string trace_plot(std::span<const double> draws, int chains);
+
+// The means in rising order, within their 90% intervals.
+std::string interval_plot(std::span<const Prediction> predictions);
 
 }  // namespace calibrant

@@ -12,10 +12,12 @@ namespace calibrant {
 
 Document describe(const CalibrationResult& result, Medium medium);
 Document describe(const FitResult& result, Medium medium);
+Document describe(const PredictResult& result, Medium medium);
 Document describe(const SimulateResult& result, Medium medium);
 
 std::string to_json(const CalibrationResult& result);
 std::string to_json(const FitResult& result);
+std::string to_json(const PredictResult& result);
 std::string to_json(const SimulateResult& result);
 
 // Into the folder that the command was given as `out`.

@@ -9,6 +9,8 @@
 #include <ranges>
 #include <set>
 
+#include "host/commands/identification_notes.hpp"
+
 namespace calibrant {
 
 namespace {
@@ -98,8 +100,28 @@ std::string diagnosis_text(const QuantityCalibration& quantity) {
 }
 
 Document start_document(const RunRecord& run) {
-  return {.title = fmt::format("Calibrant {}{}{}", run.command, run.model.empty() ? "" : ": ", run.model),
-          .blocks = {}};
+  Document document{
+      .title = fmt::format("Calibrant {}{}{}", run.command, run.model.empty() ? "" : ": ", run.model),
+      .blocks = {}};
+  if (run.unidentified()) {
+    document.add(
+        Style::bad_news,
+        "The data cannot identify this model. The posterior of these parameters rests on their priors:");
+    for (const Indeterminacy& set : run.identification.value().indeterminacies)
+      document.say(describe_indeterminacy(set));
+  }
+  return document;
+}
+
+void add_sampler_verdict(Document& document, const FitResult& result) {
+  document.add(result.converged ? Style::good_news : Style::bad_news,
+               result.converged
+                   ? "The sampler passed its checks of R-hat, ESS and divergences."
+                   : "The sampler failed a check. Read the warnings before using these numbers.");
+  document.say(
+      fmt::format("{} chains of {} draws after {} of warm-up, at target acceptance {}; {} divergences.",
+                  result.sampler.chains, result.sampler.draws, result.sampler.warmup,
+                  result.sampler.target_accept, result.divergences));
 }
 
 void finish_document(Document& document, const RunRecord& run, Medium medium) {

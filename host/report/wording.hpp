@@ -25,7 +25,9 @@ std::string_view recovery_key(Recovery recovery);
 // The diagnosis with its size; empty for a quantity that was not flagged.
 std::string diagnosis_text(const QuantityCalibration& quantity);
 
+// It opens with the parameters that the data cannot identify, if there are any.
 Document start_document(const RunRecord& run);
+void add_sampler_verdict(Document& document, const FitResult& result);
 // The priors, and what it takes to repeat the run. A page also gets what went to standard error.
 void finish_document(Document& document, const RunRecord& run, Medium medium);
 

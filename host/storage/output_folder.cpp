@@ -19,6 +19,20 @@ namespace fs = std::filesystem;
 constexpr std::string_view kResultFile = "result.json";
 constexpr std::string_view kReportFile = "report.html";
 constexpr std::array kReports{std::pair(kResultFile, kResultFormat), std::pair(kReportFile, kReportMark)};
+constexpr std::string_view kImputedPrefix = "imputed-";
+constexpr std::array kSummaryFiles{kScoresFile, kClusterScoresFile, kMissingFile};
+
+std::vector<fs::path> numbered_files_in(const fs::path& folder, std::string_view prefix) {
+  std::vector<fs::path> files;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    const std::string stem = file.stem().string();
+    if (file.extension() == ".csv" && stem.starts_with(prefix) && stem != prefix &&
+        stem.find_first_not_of("0123456789", prefix.size()) == std::string::npos) {
+      files.push_back(file);
+    }
+  }
+  return files;
+}
 
 bool starts_around(const fs::path& file, std::string_view mark) {
   std::string start(256, '\0');
@@ -36,7 +50,7 @@ void require_ours(const fs::path& file, std::string_view mark) {
 
 // The command whose result is in the folder.
 std::optional<std::string_view> last_command(const fs::path& folder) {
-  for (const std::string_view command : {"sbc", "fit", "simulate", "rank"}) {
+  for (const std::string_view command : {"sbc", "fit", "predict", "simulate", "rank"}) {
     if (starts_around(folder / kResultFile, fmt::format(R"("command": "{}")", command))) return command;
   }
   return std::nullopt;
@@ -56,6 +70,11 @@ void require_replaceable(const fs::path& folder, std::string_view command) {
   if (command == "fit") {
     for (const fs::path& file : chain_files_in(folder)) require_ours(file, kChainMark);
   }
+  if (command == "predict") {
+    for (const SummaryFile& summary : kSummaryFiles) require_ours(folder / summary.name, summary.header);
+    for (const fs::path& file : numbered_files_in(folder, kImputedPrefix))
+      require_ours(file, kImputationMark);
+  }
 }
 
 }  // namespace
@@ -66,15 +85,16 @@ fs::path ranks_file(const fs::path& folder, std::string_view command) {
 
 fs::path chain_file(const fs::path& folder, int chain) { return folder / fmt::format("chain-{}.csv", chain); }
 
-std::vector<fs::path> chain_files_in(const fs::path& folder) {
-  constexpr std::string_view kPrefix = "chain-";
-  std::vector<fs::path> files;
-  for (const fs::path& file : fs::directory_iterator(folder)) {
-    const std::string stem = file.stem().string();
-    if (file.extension() == ".csv" && stem.starts_with(kPrefix) && stem != kPrefix &&
-        stem.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos) {
-      files.push_back(file);
-    }
+std::vector<fs::path> chain_files_in(const fs::path& folder) { return numbered_files_in(folder, "chain-"); }
+
+fs::path imputed_file(const fs::path& folder, int imputation) {
+  return folder / fmt::format("{}{}.csv", kImputedPrefix, imputation);
+}
+
+std::vector<fs::path> prediction_files_in(const fs::path& folder) {
+  std::vector<fs::path> files = numbered_files_in(folder, kImputedPrefix);
+  for (const SummaryFile& summary : kSummaryFiles) {
+    if (fs::exists(folder / summary.name)) files.push_back(folder / summary.name);
   }
   return files;
 }

@@ -16,12 +16,26 @@ inline constexpr std::string_view kResultFormat = "calibrant-result";
 inline constexpr std::string_view kReportMark = R"(<meta name="generator" content="Calibrant">)";
 inline constexpr std::string_view kRanksHeader = "sim,quantity,rank,draws,bin,truth,mean,sd,failure\n";
 inline constexpr std::string_view kChainMark = "# calibrant_format = ";
+inline constexpr std::string_view kImputationMark = ".imputation,.line,";
+
+struct SummaryFile {
+  std::string_view name;
+  std::string_view header;
+};
+inline constexpr SummaryFile kScoresFile{"scores.csv", "line,factor,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kClusterScoresFile{"cluster-scores.csv", "cluster,factor,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kMissingFile{"missing.csv", "line,variable,mean,sd,q05,q50,q95\n"};
 
 std::filesystem::path ranks_file(const std::filesystem::path& folder, std::string_view command);
 
 // Chains count from 1.
 std::filesystem::path chain_file(const std::filesystem::path& folder, int chain);
 std::vector<std::filesystem::path> chain_files_in(const std::filesystem::path& folder);
+
+// Imputations count from 1.
+std::filesystem::path imputed_file(const std::filesystem::path& folder, int imputation);
+// The summaries and imputations that are there.
+std::vector<std::filesystem::path> prediction_files_in(const std::filesystem::path& folder);
 
 // Makes the folder, before any long work. Throws InputError if it cannot be written, or if `command` would
 // replace anything there but its own earlier results.

@@ -1,0 +1,131 @@
+#include "host/commands/predict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "host/commands/predict_files.hpp"
+#include "host/commands/run.hpp"
+#include "host/data/cells.hpp"
+#include "host/model/analysis/equations.hpp"
+#include "host/support/error.hpp"
+
+namespace calibrant {
+namespace {
+
+void check_request(const Model& model, const PredictOptions& options) {
+  const std::string& source = model.frozen.source;
+  if (!model.sem) throw InputError(source + ": predict is not supported yet for a formula, only for a sem.");
+  validate(options.fit.sampler);
+  require_between("--score-draws", options.draws, 20, 20'000);
+  require_between(
+      "--imputations", options.imputations, 0,
+      std::min({kMostImputations, options.draws, options.fit.sampler.chains * options.fit.sampler.draws}));
+  const bool complete = std::ranges::none_of(model.sem->data, [](double cell) { return std::isnan(cell); });
+  if (complete && model.sem->factors.empty())
+    throw InputError(source +
+                     ": the model has no factors and no missing cells, so there is nothing to predict.");
+  if (options.imputations == 0) return;
+  if (complete)
+    throw InputError(source +
+                     ": no cell of the model's responses is missing, so --imputations has nothing to fill.");
+  if (options.fit.run.out.empty()) throw InputError("--imputations writes data files, so it needs --out.");
+}
+
+Dense spaced_draws(const FitResult& fit, int count) {
+  const int length = fit.sampler.draws;
+  const std::size_t width = fit.chains.front().draws.size() / length;
+  Dense draws(count, static_cast<int>(width) - kernels::kSamplerColumns);
+  int next = 0;
+  for (const int index : evenly_spaced(count, fit.sampler.chains * length)) {
+    const auto draw = std::span(fit.chains[index / length].draws).subspan(index % length * width, width);
+    std::ranges::copy(draw.subspan(kernels::kSamplerColumns), draws.row(next++).begin());
+  }
+  return draws;
+}
+
+std::vector<std::string> category_codes(const Model& model, int response) {
+  const SemSpec& spec = model.sem.value();
+  std::vector<std::string> codes(spec.responses[response].categories);
+  const Column& column = model.table.at(spec.responses[response].name);
+  const std::span<const double> categories = column_of(spec, response);
+  for (std::size_t code = 0; code < codes.size(); ++code)
+    codes[code] = column[std::ranges::find(categories, static_cast<double>(code)) - categories.begin()];
+  return codes;
+}
+
+// From the categories' numbers to those of their codes.
+void average_codes(PredictedVariable& variable) {
+  std::vector<double> numbers(variable.codes.size());
+  std::ranges::transform(variable.codes, numbers.begin(), [](const std::string& code) {
+    return parse_cell_number(code).value_or(kernels::kNaN);
+  });
+  for (Prediction& prediction : variable.predictions) {
+    prediction.mean = dot(prediction.shares, numbers);
+    double variance = 0;
+    for (std::size_t code = 0; code < numbers.size(); ++code)
+      variance += prediction.shares[code] * std::pow(numbers[code] - prediction.mean, 2);
+    prediction.sd = std::sqrt(variance);
+  }
+}
+
+std::vector<PredictedVariable> by_variable(const Model& model, std::vector<Prediction> predictions) {
+  const SemSpec& spec = model.sem.value();
+  std::map<int, std::vector<Prediction>> sorted;
+  for (Prediction& prediction : predictions) sorted[prediction.variable].push_back(std::move(prediction));
+  std::vector<PredictedVariable> variables;
+  for (auto& [index, own] : sorted) {
+    variables.push_back({.name = variable_name(spec, index), .codes = {}, .predictions = std::move(own)});
+    if (index >= spec.first_factor() || spec.responses[index].categories == 0) continue;
+    variables.back().codes = category_codes(model, index);
+    average_codes(variables.back());
+  }
+  return variables;
+}
+
+void warn_of_close_imputations(PredictResult& result) {
+  double ess = kernels::kInfinity;
+  for (const ParameterFit& parameter : result.fit.parameters)
+    ess = std::fmin(ess, parameter.summary.convergence.ess_bulk);
+  if (2 * result.imputations <= ess) return;
+  result.run.warnings.push_back(
+      fmt::format("A bulk ESS of {:.0f} is too low for {} independent imputations. Raise --draws.", ess,
+                  result.imputations));
+}
+
+}  // namespace
+
+PredictResult run_predict(const Model& model, const PredictOptions& options) {
+  const Stopwatch stopwatch;
+  check_request(model, options);
+  const SemSpec& spec = model.sem.value();
+  const RunOptions& run = options.fit.run;
+  const PredictionFiles files(model, run.out, options.imputations);
+
+  PredictResult result;
+  result.fit = sample_posterior("predict", model, options.fit);
+  for (ParameterFit& parameter : result.fit.parameters) parameter.column.clear();
+  result.run = result.fit.run;
+  result.draws = std::min(options.draws, result.fit.sampler.chains * result.fit.sampler.draws);
+  result.imputations = options.imputations;
+  result.lines = model.table.lines;
+  for (const std::vector<int>& rows : cluster_members(spec))
+    result.clusters.emplace_back(model.table.at(model.frozen.cluster)[rows.front()]);
+  Predictions predictions = predict(spec, spaced_draws(result.fit, result.draws),
+                                    {.seed = run.seed,
+                                     .threads = run.execution.threads,
+                                     .imputations = options.imputations,
+                                     .progress = run.progress});
+  result.scores = by_variable(model, std::move(predictions.scores));
+  result.cluster_scores = by_variable(model, std::move(predictions.cluster_scores));
+  result.missing = by_variable(model, std::move(predictions.missing));
+  warn_of_close_imputations(result);
+  result.run.seconds = stopwatch.seconds();
+  if (!run.out.empty()) result.files = files.write(result, run.execution.threads);
+  return result;
+}
+
+}  // namespace calibrant

@@ -1,0 +1,19 @@
+// A SEM's factor scores and missing cells.
+#pragma once
+
+#include "host/commands/fit.hpp"
+
+namespace calibrant {
+
+inline constexpr int kMostImputations = 1000;
+
+struct PredictOptions {
+  FitOptions fit;
+  int draws = 1000;     // of the posterior's, or all of them if they are fewer
+  int imputations = 0;  // completed data files; they need an output folder
+};
+
+// Writes the summaries and the completed data to the output folder, if there is one.
+PredictResult run_predict(const Model& model, const PredictOptions& options);
+
+}  // namespace calibrant

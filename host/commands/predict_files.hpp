@@ -1,0 +1,26 @@
+// The files of `predict`.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "host/commands/results.hpp"
+
+namespace calibrant {
+
+class PredictionFiles {
+ public:
+  // Reads the whole data file now, if there are to be imputations. Throws InputError if it would be replaced.
+  PredictionFiles(const Model& model, std::filesystem::path folder, int imputations);
+
+  // In place of those of an earlier run. Returns their paths.
+  [[nodiscard]] std::vector<std::filesystem::path> write(const PredictResult& result, int threads) const;
+
+ private:
+  [[nodiscard]] std::string completed_data(const PredictResult& result, int imputation) const;
+
+  std::filesystem::path folder_;
+  Table data_;
+};
+
+}  // namespace calibrant

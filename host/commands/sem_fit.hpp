@@ -1,0 +1,12 @@
+// What `fit` adds for a structural equation model.
+#pragma once
+
+#include "host/commands/fit.hpp"
+
+namespace calibrant {
+
+// Lengthens each draw by its standardised values and R-squared, summarises those, and sorts all into
+// sections.
+void add_standardised(FitResult& result, const Model& model, const FitOptions& options);
+
+}  // namespace calibrant
