@@ -1,19 +1,49 @@
 #!/usr/bin/env python3
 """Write the simulated tables in examples/data. Needs only the standard library."""
 
+import bisect
 import csv
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import NormalDist
 
 Row = dict[str, float | int | str]
+MISSING = "NA"
+LOADINGS = (1.0, 0.8, 1.2, 0.9, 0.7)
 
 
 def normal(stream: random.Random, mean: float = 0, sd: float = 1) -> float:
     # Of the methods of Random, only random() is promised to be the same in every version of Python.
     return NormalDist(mean, sd).inv_cdf(stream.random())
+
+
+def chance(stream: random.Random, log_odds: float) -> bool:
+    return stream.random() < 1 / (1 + math.exp(-log_odds))
+
+
+def correlated(stream: random.Random, sds: Sequence[float], correlation: float) -> list[float]:
+    common = math.sqrt(correlation) * normal(stream)
+    return [sd * normal(stream, common, math.sqrt(1 - correlation)) for sd in sds]
+
+
+def named(prefix: str, values: Sequence[float]) -> Row:
+    return {f"{prefix}{number}": round(value, 2) for number, value in enumerate(values, start=1)}
+
+
+def indicators(stream: random.Random, score: float, count: int = 3) -> list[float]:
+    return [normal(stream, 4 + loading * score, 0.75) for loading in LOADINGS[:count]]
+
+
+def members_answers(stream: random.Random, means: Sequence[float], morale: float) -> Row:
+    return named("y", [normal(stream, mean + LOADINGS[i] * morale, 0.75) for i, mean in enumerate(means)])
+
+
+def ratings(stream: random.Random, score: float) -> list[int]:
+    """Three answers from 1 to 4."""
+    items = ((1.0, (-1.2, 0.0, 1.2)), (0.8, (-0.6, 0.4, 1.5)), (1.2, (-1.6, -0.4, 0.9)))
+    return [1 + bisect.bisect(thresholds, normal(stream, loading * score)) for loading, thresholds in items]
 
 
 def wellbeing(stream: random.Random) -> Iterator[Row]:
@@ -43,15 +73,13 @@ def reaction_times(stream: random.Random) -> Iterator[Row]:
 
 
 def cfa(stream: random.Random) -> Iterator[Row]:
-    factor_sds = (0.9, 1.0, 0.7)
-    loadings = (1.0, 0.8, 1.2)
     correlation = 0.4
     for _ in range(301):
         common = normal(stream)
         row: Row = {}
-        for factor, sd in enumerate(factor_sds):
+        for factor, sd in enumerate((0.9, 1.0, 0.7)):
             score = sd * normal(stream, math.sqrt(correlation) * common, math.sqrt(1 - correlation))
-            for item, loading in enumerate(loadings):
+            for item, loading in enumerate(LOADINGS[:3]):
                 row[f"x{3 * factor + item + 1}"] = round(
                     normal(stream, 3 + factor + loading * score, 0.75), 3
                 )
@@ -71,8 +99,102 @@ def logistic(stream: random.Random) -> Iterator[Row]:
                 "pretest": pretest,
                 "absence": absence,
                 "tutored": tutored,
-                "passed": int(stream.random() < 1 / (1 + math.exp(-log_odds))),
+                "passed": int(chance(stream, log_odds)),
             }
+
+
+def mediation(stream: random.Random) -> Iterator[Row]:
+    for _ in range(250):
+        support = normal(stream, 0, 0.9)
+        early = normal(stream, 0.5 * support, 0.8)
+        late = normal(stream, 0.6 * early + 0.2 * support, 0.6)
+        items = [(loading, correlated(stream, (0.75, 0.75), 0.3)) for loading in LOADINGS[:4]]
+        yield (
+            named("s", indicators(stream, support))
+            | named("e", [4 + loading * early + residuals[0] for loading, residuals in items])
+            | named("f", [4 + loading * late + residuals[1] for loading, residuals in items])
+        )
+
+
+def groups(stream: random.Random) -> Iterator[Row]:
+    for school, pupils, means in ((1, 170, (0, 0, 0)), (2, 150, (0.4, -0.3, 0))):
+        for _ in range(pupils):
+            scores = map(sum, zip(means, correlated(stream, (0.9, 1.0, 0.7), 0.4), strict=True))
+            tests = [value for score in scores for value in indicators(stream, score)]
+            yield {"school": school, **named("x", tests)}
+
+
+def growth(stream: random.Random) -> Iterator[Row]:
+    for _ in range(400):
+        treated, age = int(chance(stream, 0)), round(normal(stream), 2)
+        start, rate = correlated(stream, (1.0, 0.5), 0.3)
+        start += 1 + 0.4 * age
+        rate += 0.5 + 0.3 * treated - 0.1 * age
+        waves = [normal(stream, start + rate * time, 0.75) for time in range(4)]
+        missed: Row = {f"w{wave}": MISSING for wave in (2, 3, 4) if chance(stream, -1 - 0.5 * waves[0])}
+        yield {"treated": treated, "age": age, **named("w", waves), **missed}
+
+
+def twolevel(stream: random.Random) -> Iterator[Row]:
+    for team in range(1, 101):
+        climate = normal(stream, 0, 0.6)
+        means = [normal(stream, 3 + loading * climate, 0.3) for loading in LOADINGS[:4]]
+        for _ in range(4 + int(17 * stream.random())):
+            yield {"team": team, **members_answers(stream, means, normal(stream, 0, 0.8))}
+
+
+def ordinal(stream: random.Random) -> Iterator[Row]:
+    for person in range(400):
+        worry = normal(stream)
+        yield {"clinic": 1 + person // 200, **named("u", ratings(stream, worry) + ratings(stream, worry))}
+
+
+def mixed(stream: random.Random) -> Iterator[Row]:
+    for _ in range(300):
+        scores = correlated(stream, (0.9, 1.0), 0.4)
+        measurements = [value for score in scores for value in indicators(stream, score, 2)]
+        answers = [answer for score in scores for answer in ratings(stream, score)]
+        yield named("x", measurements) | named("u", answers)
+
+
+def interaction(stream: random.Random) -> Iterator[Row]:
+    for _ in range(300):
+        demands, control = correlated(stream, (0.9, 1.0), 0.3)
+        strain = normal(stream, 0.5 * demands - 0.4 * control - 0.3 * demands * control, 0.7)
+        scores = (demands, control, strain)
+        yield named("x", [value for score in scores for value in indicators(stream, score)])
+
+
+def personality(stream: random.Random) -> Iterator[Row]:
+    for _ in range(2800):
+        scores = correlated(stream, [0.8] * 5, 0.3)
+        latent = [normal(stream, 3.7 + loading * score) for score in scores for loading in LOADINGS]
+        row = named("q", [min(max(round(value), 1), 6) for value in latent])
+        skips = stream.random() < 0.13
+        while skips:
+            row[f"q{1 + int(25 * stream.random())}"] = MISSING
+            skips = stream.random() < 0.2
+        yield row
+
+
+def teams(stream: random.Random) -> Iterator[Row]:
+    for team in range(1, 61):
+        budget = round(normal(stream), 2)
+        climate = normal(stream, 0.4 * budget, 0.6)
+        means = [normal(stream, 3 + loading * climate, 0.3) for loading in LOADINGS[:3]]
+        for _ in range(3 + int(10 * stream.random())):
+            tenure = round(normal(stream), 2)
+            answers = members_answers(stream, means, normal(stream, 0.3 * tenure, 0.8))
+            skipped: Row = {name: MISSING for name in ("y2", "y3") if chance(stream, -2)}
+            yield {"team": team, "budget": budget, "tenure": tenure, **answers, **skipped}
+
+
+def exam(stream: random.Random) -> Iterator[Row]:
+    for _ in range(500):
+        ability = normal(stream)
+        thresholds = [-1.35 + 0.3 * item for item in range(10)]
+        items = zip(LOADINGS * 2, thresholds, strict=True)
+        yield named("q", [int(normal(stream, loading * ability) > threshold) for loading, threshold in items])
 
 
 def write(generate: Callable[[random.Random], Iterator[Row]], seed: int) -> None:
@@ -84,5 +206,9 @@ def write(generate: Callable[[random.Random], Iterator[Row]], seed: int) -> None
 
 
 if __name__ == "__main__":
-    for number, generator in enumerate((wellbeing, reaction_times, cfa, logistic), start=1):
+    generators = (
+        *(wellbeing, reaction_times, cfa, logistic, mediation, groups),
+        *(growth, twolevel, ordinal, mixed, interaction, personality, teams, exam),
+    )
+    for number, generator in enumerate(generators, start=1):
         write(generator, seed=number)
