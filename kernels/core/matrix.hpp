@@ -13,6 +13,13 @@ struct Matrix {
   int stride = 0;
 
   CALIBRANT_INLINE T* operator[](int row) const { return data + offset(row, stride); }
+  [[nodiscard]] CALIBRANT_INLINE Matrix from_row(int row) const { return {(*this)[row], stride}; }
+  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts
+  CALIBRANT_INLINE operator Matrix<const T>() const
+    requires(!std::is_const_v<T>)
+  {
+    return {data, stride};
+  }
 };
 
 // Rows are padded where strips can be wider than one element.

@@ -17,7 +17,7 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-enum class Purpose : std::uint8_t { prior, data, sampler, effects, ties };
+enum class Purpose : std::uint8_t { prior, data, sampler, effects, ties, missingness };
 
 class Random {
  public:

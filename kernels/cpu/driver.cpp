@@ -82,9 +82,17 @@ class ThreadSource final : public WorkSource {
 
 // The layout changes the rounding, so it must not depend on the threads or on the number of replications.
 bool rows_across_lanes(const Batch& batch, Layout layout) {
+  const ModelShape shape = shape_of(batch.model);
+  if (shape.ragged) return true;
   if (layout != Layout::automatic) return layout == Layout::rows_across_lanes;
-  constexpr int kMostRowsInCache = 6000;  // with a chain in every lane
-  return std::holds_alternative<SamplingJob>(batch.job) || shape_of(batch.model).rows > kMostRowsInCache;
+  // With a chain in every lane.
+  constexpr int kMostRowsInCache = 6000;
+  constexpr int kMostResponsesInCache = 40;
+  constexpr int kResponsesThatFillLanes = 12;
+  if (std::holds_alternative<SamplingJob>(batch.job)) {
+    return shape.walks_rows || shape.responses >= kResponsesThatFillLanes;
+  }
+  return (shape.walks_rows && shape.rows > kMostRowsInCache) || shape.responses > kMostResponsesInCache;
 }
 
 }  // namespace

@@ -8,10 +8,11 @@ void CALIBRANT_WORKER(const Batch& batch, LanePlan plan, WorkSource& source) {
   std::visit(
       [&](const auto& description, const auto& job) {
         const auto model = model_for(description);
-        if constexpr (kWalksRows<decltype(model)>) {
-          if (plan.rows_across_lanes) return run_lanes<double>(model, job, 1, source);
+        using Model = std::remove_const_t<decltype(model)>;
+        if constexpr (kFillsLanes<Model>) {
+          if (plan.rows_across_lanes || !kPacksChains<Model>) return run_lanes<double>(model, job, 1, source);
         }
-        run_lanes<Pack<double>>(model, job, plan.most_lanes, source);
+        if constexpr (kPacksChains<Model>) run_lanes<Pack<double>>(model, job, plan.most_lanes, source);
       },
       batch.model, batch.job);
 }

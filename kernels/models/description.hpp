@@ -1,30 +1,13 @@
 // Flat descriptions of models: what precompiled kernels read in place of generated code.
-//
-// A model speaks in three vectors. `values` are its quantities on the scales users know, constants
-// included. `position` is the sampler's unconstrained point. `data` holds the responses, one column
-// after another.
 #pragma once
 
 #include <variant>
 
-#include "kernels/core/portable.hpp"
+#include "kernels/models/sem/description.hpp"
+#include "kernels/models/shape.hpp"
 #include "kernels/priors/parameter.hpp"
 
 namespace calibrant::kernels {
-
-struct ModelShape {
-  int rows = 0;
-  int responses = 1;  // columns of `data`
-  int values = 0;
-  int dimension = 0;          // of `position`
-  int coupled_dimension = 0;  // leading coordinates; the rest are nearly independent of all others
-  int effects = 0;            // trailing values that are group effects
-  bool walks_rows = false;    // whether each density visits every row
-  bool has_mode = true;       // false where coefficients and effects can fit every row exactly
-  int clusters = 0;           // if there are any, pointwise log-likelihoods are theirs and not the rows'
-
-  [[nodiscard]] CALIBRANT_INLINE int points() const { return clusters > 0 ? clusters : rows; }
-};
 
 // Values: coefficients, one SD per group term, the family's auxiliary, then every level's effect.
 // Terms go from the fewest levels to the most.
@@ -146,7 +129,8 @@ struct FactorDescription {
 };
 
 using ModelDescription =
-    std::variant<CollapsedRegressionDescription, RowRegressionDescription, FactorDescription>;
+    std::variant<CollapsedRegressionDescription, RowRegressionDescription, FactorDescription,
+                 NormalSemDescription, GridSemDescription, SequentialSemDescription>;
 
 inline ModelShape shape_of(const ModelDescription& model) {
   return std::visit([](const auto& description) { return description.shape; }, model);

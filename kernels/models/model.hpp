@@ -11,6 +11,10 @@
 //   log_likelihood(team, statistics, values, scratch)     the same number that `log_density` gives
 //   pointwise(team, data, values, out, scratch)
 //
+// A model may also have
+//   hide(team, seed, replication, data)                   takes cells out of simulated data
+//   kDensityHasLikelihood = false                         if only `log_likelihood` can tell it
+//
 // Scratch holds junk on entry. `Work<Real>` lays it out for `log_density`, and `Setup` for the rest.
 #pragma once
 
@@ -25,6 +29,8 @@ inline constexpr double kFinestNoise = 1e-12;
 
 // The responses, one padded row of the matrix for each.
 using Responses = Matrix<double>;
+
+CALIBRANT_INLINE bool is_gap(double cell) { return std::isnan(cell); }
 
 template <class M>
 concept BatchModel = requires(const M model, Arena arena, SerialTeam team, const double* in, double* out) {

@@ -99,8 +99,9 @@ class CalibrationTask {
 
   CALIBRANT_HD void keep_draw(const Team& team) {
     posterior_.report(team, with_effects_ ? &effects_ : nullptr);
+    const double log_likelihood = posterior_.log_likelihood(team, chain_.density());
     for_each(team, job_->quantities(), [&](int quantity) {
-      draws_[quantity * chains() + turn_][kept_] = value_of(quantity, chain_.density().log_likelihood);
+      draws_[quantity * chains() + turn_][kept_] = value_of(quantity, log_likelihood);
     });
     skipped_ = 0;
     ++kept_;

@@ -91,9 +91,10 @@ class DensityTask : public EvaluationTask<Team, Model, DensityJob> {
     const Target& target = posterior.target();
     Random effects(0, 0, 0, Purpose::effects);
     posterior.report(team, &effects);
+    const double log_likelihood = posterior.log_likelihood(team, density);
     once(team, [&] {
       out_[0] = density.log_density + density.log_support;
-      out_[1] = density.log_likelihood;
+      out_[1] = log_likelihood;
     });
     for_each(team, target.dimension, [&](int i) { out_[2 + i] = target.gradient[i]; });
     for_each(team, posterior.shape().values,

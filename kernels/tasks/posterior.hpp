@@ -78,6 +78,9 @@ class Posterior {
     for (int response = 0; response < shape().responses; ++response) {
       finite = finite && all_finite(team, data()[response], shape().rows);
     }
+    if constexpr (requires { model_->hide(team, seed, replication, data()); }) {
+      model_->hide(team, seed, replication, data());
+    }
     return finite;
   }
 
@@ -97,6 +100,15 @@ class Posterior {
 
   CALIBRANT_HD double log_likelihood(const Team& team, const double* of_values) const {
     return model_->log_likelihood(team, statistics_, of_values, scratch_after_data());
+  }
+
+  // Of the values last reported, which had this density.
+  CALIBRANT_HD double log_likelihood(const Team& team, Density<double> density) const {
+    if constexpr (requires { requires !Model::kDensityHasLikelihood; }) {
+      return log_likelihood(team, values_);
+    } else {
+      return density.log_likelihood;
+    }
   }
 
   CALIBRANT_HD void pointwise(const Team& team, const double* of_values, double* out) const {

@@ -1,8 +1,8 @@
 // How a factor model's parameters set its values, and how derivatives flow back.
 #pragma once
 
-#include "kernels/models/factor/partial_correlations.hpp"
 #include "kernels/models/model.hpp"
+#include "kernels/models/sem/partial_correlations.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 

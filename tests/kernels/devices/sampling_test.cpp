@@ -71,10 +71,8 @@ TEST_P(Sampling, FindsAGroupEffectsPosterior) {
 
 // With no loading fixed or bounded, the posterior is its own mirror image, with a gulf between the halves.
 TEST_P(Sampling, OneChainVisitsBothMirrorModes) {
-  FactorSpec spec = simple_cfa(200, 1, 3);
-  for (const SemEntry& cell : spec.variances) {
-    spec.parameters[static_cast<std::size_t>(cell.parameter)] = kernels::constant_parameter(1);
-  }
+  SemSpec spec = simple_cfa(200, 1, 3);
+  for (int v = 0; v < 4; ++v) prior_of(spec, SemRole::variance, v, v) = kernels::constant_parameter(1);
   spec.data = with_prior_data(compile(spec)).data;
   // The tilt makes the positive mode exp(2 * 0.3 * loading) times as likely as the negative one.
   spec.parameters[0] = prior("normal", {0.3, 1});

@@ -76,8 +76,8 @@ TEST(Calibration, CountsDataWhoseNoiseIsLostToRounding) {
     const CompiledModel model = compile(spec);
     EXPECT_EQ(fits_of(model, request_for(model, 1, 5)).at(0).failure, FitFailure::simulation);
   }
-  FactorSpec spec = simple_cfa(30, 1, 3);
-  spec.parameters[static_cast<std::size_t>(spec.variances[3].parameter)] = kernels::constant_parameter(1e9);
+  SemSpec spec = simple_cfa(30, 1, 3);
+  prior_of(spec, SemRole::variance, 3, 3) = kernels::constant_parameter(1e9);
   const CompiledModel model = compile(spec);
   EXPECT_EQ(fits_of(model, request_for(model, 1, 5)).at(0).failure, FitFailure::simulation);
 }
@@ -88,14 +88,8 @@ TEST(Calibration, HoldsWhereAFactorsSignIsWeaklyFixed) {
 }
 
 TEST(Calibration, HoldsWhereCorrelationsAreCutToValidMatrices) {
-  FactorSpec spec = simple_cfa(100, 1, 6);
-  spec.blocks.emplace_back();
-  for (const int first : {0, 1}) {
-    spec.blocks[0].covariances.push_back(
-        {"r" + std::to_string(first), first, first + 1, static_cast<int>(spec.parameters.size())});
-    spec.parameters.push_back(
-        kernels::make_parameter("beta", std::vector{1.0, 1.0}, kernels::PriorScale::correlation, -1, 1));
-  }
+  SemSpec spec = simple_cfa(100, 1, 6);
+  for (const int first : {0, 1}) add_correlation(spec, first, first + 1, 1, 1);
   const CompiledModel model = compile(spec);
   const Calibration verdict = verdict_on(model, request_for(model, 400, 11), kOneThread, kTestAlpha);
   EXPECT_EQ(verdict.calibrated, true);

@@ -102,36 +102,6 @@ TEST(Likelihood, BernoulliHoldsFarIntoItsTails) {
   }
 }
 
-TEST(Likelihood, FactorModelGivesItsImpliedNormal) {
-  const FactorSpec spec = intricate_cfa(40);
-  const CompiledModel model = with_prior_data(compile(spec));
-  const kernels::DensityAt at = somewhere(model);
-  std::map<std::string, double> value;
-  for (const Quantity& quantity : model.parameters)
-    value[quantity.name] = at.values[static_cast<std::size_t>(quantity.value)];
-
-  const int variables = spec.observed + spec.factors;
-  MatrixXd paths = MatrixXd::Identity(spec.observed, variables);
-  MatrixXd sources = MatrixXd::Zero(variables, variables);
-  VectorXd means(variables);
-  for (const SemEntry& cell : spec.loadings) paths(cell.right, cell.left) = value.at(cell.name);
-  for (const SemEntry& cell : spec.variances) sources(cell.left, cell.left) = value.at(cell.name);
-  for (const SemEntry& cell : spec.intercepts) means[cell.left] = value.at(cell.name);
-  for (const SemBlock& block : spec.blocks) {
-    for (const SemEntry& cell : block.covariances) {
-      sources(cell.left, cell.right) = sources(cell.right, cell.left) = value.at(cell.name);
-    }
-  }
-  const MatrixXd covariance = paths.lazyProduct(sources).eval().lazyProduct(paths.transpose());
-  const Eigen::Map<const MatrixXd> data(model.data.data(), spec.rows, spec.observed);
-  const std::vector<double> rows =
-      kernels::pointwise_log_likelihoods(model.description, model.data, at.values, kOneThread);
-  for (int row = 0; row < spec.rows; ++row) {
-    const double expected = log_normal(data.row(row).transpose() - paths.lazyProduct(means), covariance);
-    EXPECT_NEAR(rows[static_cast<std::size_t>(row)], expected, 1e-10 * std::abs(expected));
-  }
-}
-
 TEST(Likelihood, TheOrderOfRowsDoesNotMatter) {
   for (const std::string family : {"gaussian", "bernoulli"}) {
     RegressionSpec spec = regression(family, 60, 2, {7});

@@ -93,11 +93,12 @@ TEST(Priors, AreTruncatedAlikeInSimulatorAndSampler) {
 
 // Under LKJ(eta) in K dimensions, every correlation has variance 1 / (2 eta + K - 1).
 TEST(Priors, LkjTreatsEveryPairAlike) {
-  FactorSpec spec = simple_cfa(2, 4, 1);
-  spec.blocks[0].lkj_shape = 1.5;
-  for (kernels::Parameter& parameter : spec.parameters) parameter = kernels::constant_parameter(1);
-  for (const SemEntry& loading : spec.loadings)
-    spec.parameters[static_cast<std::size_t>(loading.parameter)].centre = 0;
+  SemSpec spec = simple_cfa(2, 4, 1);
+  spec.lkj_blocks[0].shape = 1.5;
+  for (const SemCell& cell : spec.cells) {
+    if (cell.parameter >= 0)
+      spec.parameters[cell.parameter] = kernels::constant_parameter(cell.is_path() ? 0 : 1);
+  }
   const CompiledModel model = compile(spec);
   const std::vector<int> pairs = free_values(model);
   ASSERT_EQ(pairs.size(), 6U);

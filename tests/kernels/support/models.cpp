@@ -12,25 +12,6 @@ namespace {
 
 using kernels::PriorScale;
 
-int add_parameter(FactorSpec& spec, const kernels::Parameter& parameter) {
-  spec.parameters.push_back(parameter);
-  return static_cast<int>(spec.parameters.size()) - 1;
-}
-
-SemEntry entry(std::string_view operation, int left, int right, int parameter) {
-  return {"v" + std::to_string(left) + std::string(operation) + "v" + std::to_string(right), left, right,
-          parameter};
-}
-
-SemBlock full_block(int first, int size, double shape) {
-  SemBlock block{shape, {}};
-  for (int left = first; left < first + size; ++left) {
-    for (int right = left + 1; right < first + size; ++right)
-      block.covariances.push_back(entry("~~", left, right, 0));
-  }
-  return block;
-}
-
 RegressionSpec every_prior() {
   RegressionSpec spec = regression("gaussian", 40, 14);
   const std::vector<kernels::Parameter> priors{
@@ -96,68 +77,6 @@ RegressionSpec regression(std::string_view family, int rows, int predictors,
   return spec;
 }
 
-FactorSpec simple_cfa(int rows, int factors, int indicators_each) {
-  FactorSpec spec;
-  spec.rows = rows;
-  spec.factors = factors;
-  spec.observed = factors * indicators_each;
-  spec.data.assign(static_cast<std::size_t>(kernels::offset(rows, spec.observed)), 0);
-  for (int i = 0; i < spec.observed; ++i) {
-    const bool marker = i % indicators_each == 0;
-    const int source =
-        add_parameter(spec, marker ? kernels::constant_parameter(1) : prior("normal", {1, 0.5}));
-    spec.loadings.push_back(entry("=~", spec.observed + i / indicators_each, i, source));
-  }
-  for (int v = 0; v < spec.observed + factors; ++v) {
-    spec.variances.push_back(entry("~~", v, v, add_parameter(spec, spread_prior("gamma", {2, 2}))));
-    const kernels::Parameter mean =
-        v < spec.observed ? prior("normal", {4, 2}) : kernels::constant_parameter(0);
-    spec.intercepts.push_back({"v" + std::to_string(v) + "~1", v, v, add_parameter(spec, mean)});
-  }
-  if (factors > 1) spec.blocks.push_back(full_block(spec.observed, factors, 1));
-  return spec;
-}
-
-FactorSpec weakly_signed_cfa(int rows) {
-  FactorSpec spec = simple_cfa(rows, 2, 3);
-  for (const SemEntry& loading : spec.loadings) {
-    spec.parameters[static_cast<std::size_t>(loading.parameter)] =
-        loading.right % 3 == 0 ? spread_prior("normal", {0, 0.1}) : prior("normal", {0, 1});
-  }
-  for (const SemEntry& variance : spec.variances) {
-    spec.parameters[static_cast<std::size_t>(variance.parameter)] =
-        variance.left < spec.observed ? spread_prior("gamma", {20, 40}) : kernels::constant_parameter(1);
-  }
-  return spec;
-}
-
-FactorSpec intricate_cfa(int rows) {
-  FactorSpec spec = simple_cfa(rows, 4, 3);
-  const auto parameter_of = [&](const SemEntry& cell) -> kernels::Parameter& {
-    return spec.parameters[static_cast<std::size_t>(cell.parameter)];
-  };
-  const auto tie = [&](SemEntry& cell, const SemEntry& to) {
-    parameter_of(cell) = kernels::constant_parameter(0);
-    cell.parameter = to.parameter;
-  };
-  for (const SemEntry& variance : spec.variances) parameter_of(variance) = spread_prior("gamma", {12, 12});
-  spec.loadings.push_back(entry("=~", 13, 2, add_parameter(spec, prior("normal", {0, 0.3}))));
-  tie(spec.loadings[5], spec.loadings[1]);
-  tie(spec.variances[4], spec.variances[3]);
-  parameter_of(spec.variances[0]) = spread_prior("gamma", {6, 6}, PriorScale::precision);
-  parameter_of(spec.variances[1]) = spread_prior("inv_gamma", {6, 5}, PriorScale::variance);
-  parameter_of(spec.variances[2]) = spread_prior("uniform", {0.5, 2}, PriorScale::precision);
-  parameter_of(spec.intercepts[0]) = kernels::constant_parameter(1);
-  parameter_of(spec.intercepts[12]) = prior("normal", {0, 1});
-  spec.blocks = {full_block(12, 4, 4), full_block(9, 3, 6), {}};
-  for (const int partner : {7, 4}) {
-    const kernels::Parameter correlation =
-        kernels::make_parameter("beta", std::vector{9.0, 8.0}, PriorScale::correlation, -1, 1);
-    spec.blocks.back().covariances.push_back(entry("~~", partner, 1, add_parameter(spec, correlation)));
-  }
-  return spec;
-}
-
 CompiledModel with_prior_data(CompiledModel model, std::uint64_t seed) {
   kernels::simulate(model.description, seed, 1, kOneThread, [&](const kernels::Simulation& simulation) {
     model.data.assign(simulation.data.begin(), simulation.data.end());
@@ -176,6 +95,12 @@ const std::vector<NamedModel>& model_zoo() {
       {"logistic_crossed", with_prior_data(compile(regression("bernoulli", 131, 5, {6, 3, 4})))},
       {"cfa", with_prior_data(compile(simple_cfa(101, 2, 3)))},
       {"weakly_signed_cfa", with_prior_data(compile(weakly_signed_cfa(100)))},
+      {"intricate_paths", with_prior_data(compile(intricate_paths(131)))},
+      {"growth_with_dropout", with_prior_data(compile(growth_with_dropout(70)))},
+      {"two_levels", with_prior_data(compile(two_levels(90)))},
+      {"ordinal_factor", with_prior_data(compile(ordinal_factor(80)))},
+      {"mixed_factors", with_prior_data(compile(mixed_factors(29)))},
+      {"latent_interaction", with_prior_data(compile(latent_interaction(45)))},
       {"intricate_cfa", with_prior_data(compile(intricate_cfa(203)))},
   };
   return kZoo;

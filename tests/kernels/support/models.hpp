@@ -9,6 +9,7 @@
 
 #include "host/model/compiled.hpp"
 #include "kernels/engine.hpp"
+#include "tests/kernels/support/sem_models.hpp"
 
 namespace calibrant::testing {
 
@@ -20,17 +21,6 @@ kernels::Parameter spread_prior(std::string_view family, std::initializer_list<d
 // The response is a placeholder.
 RegressionSpec regression(std::string_view family, int rows, int predictors,
                           std::initializer_list<int> levels = {});
-
-// Correlated factors, each with its own indicators and a marker.
-FactorSpec simple_cfa(int rows, int factors, int indicators_each);
-
-// Two factors of unit variance. Loadings have priors symmetric about zero, and each factor's first is held
-// positive and small, so that the mirror image of every posterior matters.
-FactorSpec weakly_signed_cfa(int rows);
-
-// With a cross-loading, equal loadings and variances, a factor mean, priors on every scale, and residual
-// correlations that are both a full block and not.
-FactorSpec intricate_cfa(int rows);
 
 // Compiles the model, and gives it data drawn from its prior.
 CompiledModel with_prior_data(CompiledModel model, std::uint64_t seed = 7);

@@ -1,0 +1,158 @@
+// The joint density of the data and of the coordinates of their unobserved cells, and the likelihood with
+// those integrated out.
+#pragma once
+
+#include "kernels/models/sem/paths.hpp"
+#include "kernels/models/sem/sequential/walk.hpp"
+
+namespace calibrant::kernels::inline CALIBRANT_ISA {
+
+// The statistics are the cells themselves, and the coordinates are laid out like them: variable by variable,
+// with each group padded.
+class SequentialLikelihood {
+ public:
+  CALIBRANT_INLINE SequentialLikelihood(Arena& arena, const SemDescription& model)
+      : model_(model),
+        visible_(model.paths.visible.count()),
+        paths_(arena, model.paths),
+        walk_(arena, model),
+        root_slopes_(take_matrix<double>(arena, visible_, visible_)),
+        inverse_(take_matrix<double>(arena, visible_, visible_)),
+        spare_(take_matrix<double>(arena, visible_, visible_)),
+        points_(take_matrix<double>(arena, model.paths.sampled, kRowsInRun)),
+        averages_(take_matrix<double>(arena, 3, kRowsInRun)) {}
+
+  template <class Team>
+  CALIBRANT_OUTLINE double evaluate(const Team& team, const double* statistics, const double* values,
+                                    double* slopes, const double* coordinates, double* gradient) const {
+    const int stride = model_.rows.padded_rows;
+    for_each(team, model_.paths.thresholds.count(),
+             [&](int index) { slopes[model_.paths.thresholds[index]] = 0; });
+    double total = -0.5 * dot(team, coordinates, coordinates, model_.paths.sampled * stride);
+    for (int group = 0; group < model_.rows.groups.count(); ++group) {
+      const SequentialMoments at = factorise(team, group, values);
+      const SequentialMoments sums{root_slopes_, paths_.slopes().means, nullptr};
+      set_zero(team, sums.root, visible_, visible_);
+      set_zero(team, sums.means, model_.paths.columns, visible_);
+      each_run(group, statistics, [&](RowRun run, int place) {
+        run.coordinates = {coordinates + place, stride};
+        walk_.forwards(team, run, at);
+        total += sum_strips(team, run.count, [&](auto rows) { return rows.load(walk_.log_weights()); });
+        walk_.backwards(team, run, at, sums, slopes, {gradient + place, stride});
+      });
+      undo_cholesky(team, at.root);
+      paths_.differentiate(team, model_.part(group), slopes);
+    }
+    return total;
+  }
+
+  // Averages each row's weight over `points` settings of its coordinates, and hands the logarithms to
+  // take(first member, count, logarithms). The points are fixed, so the result is smooth in the values.
+  template <class Team, class Take>
+  CALIBRANT_HD void integrate(const Team& team, const double* statistics, const double* values, int points,
+                              Take take) const {
+    for (int group = 0; group < model_.rows.groups.count(); ++group) {
+      const SequentialMoments at = factorise(team, group, values);
+      each_run(group, statistics, [&](RowRun run, int /*place*/) {
+        run.coordinates = points_;
+        average(team, run, at, model_.paths.sampled == 0 ? 1 : points);
+        const int left = model_.rows.groups[group].members.end() - run.first_member;
+        take(run.first_member, smaller(left, run.count), averages_[0]);
+      });
+    }
+  }
+
+ private:
+  template <class Team>
+  CALIBRANT_HD SequentialMoments factorise(const Team& team, int group, const double* values) const {
+    paths_.imply(team, model_.part(group), values);
+    cholesky(team, paths_.moments().covariance, visible_);
+    return {paths_.moments().covariance, paths_.moments().means, values};
+  }
+
+  template <class Body>
+  CALIBRANT_INLINE void each_run(int group, const double* statistics, Body body) const {
+    const SemGroup& rows = model_.rows.groups[group];
+    for (int done = 0; done < rows.members.count; done += kRowsInRun) {
+      const int place = rows.padded_start + done;
+      body(RowRun{group,
+                  smaller(padded(rows.members.count - done), +kRowsInRun),
+                  rows.members.first + done,
+                  {statistics + place, model_.rows.padded_rows},
+                  {}},
+           place);
+    }
+  }
+
+  // With P the lower triangle of L' dL, mirrored, twice the derivative in the covariance is L^-T P L^-1.
+  template <class Team>
+  CALIBRANT_OUTLINE void undo_cholesky(const Team& team, Matrix<double> root) const {
+    const ProductShape whole{visible_, visible_, visible_};
+    for_each(team, visible_, [&](int j) {
+      for (int i = 0; i < j; ++i) root[i][j] = 0;
+    });
+    for_each(team, visible_, [&](int j) {
+      for (int i = 0; i < visible_; ++i) {
+        double rest = i == j ? 1 : 0;
+        for (int k = j; k < i; ++k) rest -= root[i][k] * inverse_[k][j];
+        inverse_[i][j] = rest / root[i][i];
+      }
+    });
+    multiply(team, transposed(root), root_slopes_, whole, spare_);
+    mirror_lower(team, spare_, visible_);
+    multiply(team, as_is(spare_), inverse_, whole, root_slopes_);
+    multiply(team, transposed(inverse_), root_slopes_, whole, paths_.slopes().covariance);
+  }
+
+  // A Kronecker sequence in the square roots of the primes, folded to be periodic. Each row takes its own
+  // stretch of it, so that the rows' errors cancel.
+  template <class Team>
+  CALIBRANT_OUTLINE void average(const Team& team, const RowRun& run, const SequentialMoments& at,
+                                 int points) const {
+    using Wide = WideOf<Team>;
+    using std::floor;
+    double* peaks = averages_[0];
+    double* sums = averages_[1];
+    double* firsts = averages_[2];
+    for_each(team, run.count, [&](int row) {
+      peaks[row] = -std::numeric_limits<double>::max();
+      sums[row] = 0;
+      firsts[row] = 1 + static_cast<double>((run.first_member + row) % kRowsInSequence) * points;
+    });
+    for (int point = 0; point < points; ++point) {
+      for (int sampled = 0; sampled < model_.paths.sampled; ++sampled) {
+        for_strips(team, run.count, [&](auto rows) {
+          const Wide turns = (rows.load(firsts) + static_cast<double>(point)) * model_.lattice_steps[sampled];
+          const Wide share = abs(2.0 * (turns - floor(turns)) - 1.0);
+          rows.store(points_[sampled], normal_quantile(share + kOffEdge, 1.0 - share + kOffEdge).value);
+        });
+      }
+      walk_.forwards(team, run, at);
+      for_strips(team, run.count, [&](auto rows) {
+        const Wide weight = rows.load(walk_.log_weights());
+        const auto higher = weight > rows.load(peaks);
+        const Wide ratio = exp(-abs(weight - rows.load(peaks)));
+        rows.store(sums, select(higher, rows.load(sums) * ratio + 1.0, rows.load(sums) + ratio));
+        rows.store(peaks, select(higher, weight, rows.load(peaks)));
+      });
+    }
+    for_strips(team, run.count, [&](auto rows) {
+      rows.store(peaks, rows.load(peaks) + log(rows.load(sums) / static_cast<double>(points)));
+    });
+  }
+
+  static constexpr int kRowsInSequence = 4096;  // later points would have fewer digits
+  static constexpr double kOffEdge = 1e-15;
+
+  const SemDescription& model_;
+  int visible_;
+  PathModel<double> paths_;
+  RowWalk walk_;
+  Matrix<double> root_slopes_;
+  Matrix<double> inverse_;
+  Matrix<double> spare_;
+  Matrix<double> points_;
+  Matrix<double> averages_;
+};
+
+}  // namespace calibrant::kernels::inline CALIBRANT_ISA
