@@ -88,7 +88,11 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
 }
 
 void add_sampler_options(CLI::App& command, kernels::SamplerSettings& sampler) {
-  command.add_option("--sampler")->description("The algorithm")->check(CLI::IsMember({"nuts"}));
+  const auto choose = [&sampler](const std::string& name) {
+    sampler.algorithm = name == "nuts" ? kernels::Algorithm::nuts : kernels::Algorithm::automatic;
+  };
+  command.add_option_function<std::string>("--sampler", choose, "The algorithm")
+      ->check(CLI::IsMember({"auto", "nuts"}));
   add_count(command, "--chains", sampler.chains, "Chains for each fit");
   add_count(command, "--draws", sampler.draws, "Draws kept from each chain");
   add_count(command, "--warmup", sampler.warmup, "Warm-up transitions in each chain");

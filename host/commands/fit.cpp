@@ -134,7 +134,7 @@ FitResult sample_posterior(std::string_view command, const Model& model, const F
 
   FitResult result;
   kernels::DeviceUsed device = sample_into(result, compiled, request, options.run);
-  for (const double target : {0.95, 0.99}) {
+  for (const double target : {0.98, 0.995}) {
     if (result.divergences == 0 || !options.raise_target_accept || target <= request.sampler.target_accept)
       continue;
     run.note(fmt::format("{} transitions diverged at --target-accept {}, so the fit was run again at {}.",

@@ -9,7 +9,7 @@ namespace calibrant {
 struct FitOptions {
   RunOptions run;
   kernels::SamplerSettings sampler{.chains = 4, .warmup = 300, .draws = 1000};
-  bool raise_target_accept = true;  // after divergences, to 0.95 and then 0.99
+  bool raise_target_accept = true;  // after divergences, to 0.98 and then 0.995
   bool log_lik = false;             // adds each row's or cluster's log-likelihood to the chain files
   bool standardised = false;        // adds a SEM's standardised values and R-squared to the chain files
 };

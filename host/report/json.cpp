@@ -22,9 +22,12 @@ void append(Json& object, const std::string& key, Json value) {
 }
 
 Json sampler_json(const kernels::SamplerSettings& sampler) {
-  return {
-      {"name", "nuts"},         {"chains", sampler.chains},       {"warmup", sampler.warmup},
-      {"draws", sampler.draws}, {"max_depth", sampler.max_depth}, {"target_accept", sampler.target_accept}};
+  return {{"name", sampler.algorithm == kernels::Algorithm::nuts ? "nuts" : "auto"},
+          {"chains", sampler.chains},
+          {"warmup", sampler.warmup},
+          {"draws", sampler.draws},
+          {"max_depth", sampler.max_depth},
+          {"target_accept", sampler.target_accept}};
 }
 
 Json quantity_json(const QuantityCalibration& quantity) {

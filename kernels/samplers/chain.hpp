@@ -6,7 +6,9 @@
 #include "kernels/samplers/mirror_moves.hpp"
 #include "kernels/samplers/mode_search.hpp"
 #include "kernels/samplers/nuts.hpp"
+#include "kernels/samplers/sprint.hpp"
 #include "kernels/samplers/step_size.hpp"
+#include "kernels/tasks/records.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -20,6 +22,7 @@ struct Tuning {
   int warmup;
   double target_accept;
   bool doubt_any_start;
+  Algorithm algorithm = Algorithm::automatic;
 };
 
 template <class Team>
@@ -29,11 +32,14 @@ class Chain {
       : metric_(arena, target),
         point_(arena, target.dimension),
         nuts_(arena, target.dimension, max_depth),
+        sprint_(arena, target.dimension),
         search_(arena, target.dimension),
         fisher_(arena, target.dimension),
         scratch_(arena, target.dense) {}
 
-  [[nodiscard]] CALIBRANT_INLINE const Transition& transition() const { return nuts_.transition(); }
+  [[nodiscard]] CALIBRANT_INLINE const Transition& transition() const {
+    return sprinting_ ? sprint_.transition() : nuts_.transition();
+  }
   [[nodiscard]] CALIBRANT_INLINE Density<double> density() const { return point_.density; }
 
   // Emits the first position. Where the start is in doubt, the chain searches from its rival too, and samples
@@ -57,7 +63,9 @@ class Chain {
 
   CALIBRANT_OUTLINE ChainEvent advance(const Team& team, Density<double> density) {
     if (phase_ == Phase::trajectory) {
-      if (!nuts_.advance(team, metric_, density, point_, random_)) return ChainEvent::position;
+      const bool ended = sprinting_ ? sprint_.advance(team, metric_, density, point_)
+                                    : nuts_.advance(team, metric_, density, point_, random_);
+      if (!ended) return ChainEvent::position;
       if (iteration_ < tuning_.warmup) {
         mirrors_.plan_trial(metric_.target(), iteration_);
       } else {
@@ -73,7 +81,14 @@ class Chain {
 
   CALIBRANT_OUTLINE void resume(const Team& team) {
     phase_ = Phase::trajectory;
-    nuts_.begin(team, metric_, point_, step_size_.value(), random_);
+    const double step_size = step_size_.value();
+    sprinting_ = tuning_.algorithm == Algorithm::automatic &&
+                 Sprint<Team>::longest(step_size) <= smaller(nuts_.longest(), +kLongestSprint);
+    if (sprinting_) {
+      sprint_.begin(team, metric_, point_, step_size, random_);
+    } else {
+      nuts_.begin(team, metric_, point_, smaller(step_size, +kLargestTreeStep), random_);
+    }
   }
 
  private:
@@ -82,6 +97,11 @@ class Chain {
   enum class Phase : std::uint8_t { rival_search, jittered_search, last_search, trajectory, mirror };
 
   static constexpr int kFirstWindow = 30;
+  // Short steps mean that the metric fits badly, and then only a U-turn tells how long to run.
+  static constexpr double kLongestSprint = 127;
+  static constexpr double kLargestStep = 2.4;
+  // Beyond a quarter turn, a tree could come full circle between two checks.
+  static constexpr double kLargestTreeStep = 1.4;
 
   // Windows double, and the last runs on to where only the step size is tuned. Zero if none is left.
   [[nodiscard]] CALIBRANT_HD int next_window_end() const {
@@ -121,7 +141,8 @@ class Chain {
     } else if (phase_ == Phase::jittered_search && prefers_rival()) {
       search_from(team, Phase::last_search, start_.rival, 0);
     } else if (found) {
-      step_size_.begin(metric_.dimension(), tuning_.target_accept);
+      step_size_.begin(tuning_.target_accept, kLargestStep);
+      sprint_.restart(team, metric_.dimension(), random_);
       fisher_.restart(team, metric_, scratch_);
       resume(team);
     } else {
@@ -151,6 +172,7 @@ class Chain {
       fisher_.apply(team, metric_, scratch_, point_);
       fisher_.restart(team, metric_, scratch_);
       step_size_.restart();
+      mirrors_.reconsider();
       window_end_ = next_window_end();
     }
     if (iteration_ == tuning_.warmup) step_size_.settle();
@@ -159,6 +181,7 @@ class Chain {
   Metric<Team> metric_;
   ChainPoint point_;
   Nuts<Team> nuts_;
+  Sprint<Team> sprint_;
   Search search_;
   FisherMetric<Team> fisher_;
   MetricScratch scratch_;
@@ -171,6 +194,7 @@ class Chain {
   Start start_{};
   double rival_peak_ = 0;
   Phase phase_ = Phase::last_search;
+  bool sprinting_ = false;
 };
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

@@ -16,9 +16,12 @@ class MirrorMoves {
  public:
   CALIBRANT_HD void plan_trial(const Target& target, int iteration) {
     const int count = smaller(target.mirrors.count(), +kMostMirrors);
-    waiting_ = count == 0 ? 0 : bit(iteration % count);
+    waiting_ = count == 0 ? 0 : bit(iteration % count) & ~hopeless_;
     learning_ = true;
   }
+
+  // After the metric has changed: the chain may have moved far since a mirror was given up.
+  CALIBRANT_HD void reconsider() { hopeless_ = 0; }
 
   CALIBRANT_HD void plan_promising() {
     waiting_ = promising_;
@@ -41,6 +44,7 @@ class MirrorMoves {
                            ChainPoint& point, Random& random) {
     const double log_ratio = density.log_density + density.log_support - point.density.log_density;
     if (learning_ && log_ratio > kPromisingLogRatio) promising_ |= bit(mirror_);
+    if (log_ratio < kHopelessLogRatio) hopeless_ |= bit(mirror_);
     if (!(log(random.uniform()) < log_ratio)) return;
     metric.reflect(team, metric.target().mirrors[mirror_]);
     metric.read_gradient(team, point.gradient);
@@ -50,12 +54,14 @@ class MirrorMoves {
  private:
   static constexpr int kMostMirrors = 64;
   static constexpr double kPromisingLogRatio = -10;
+  static constexpr double kHopelessLogRatio = -150;
 
   CALIBRANT_INLINE static std::uint64_t bit(int mirror) {
     return std::uint64_t{1} << static_cast<unsigned>(mirror);
   }
 
   std::uint64_t promising_ = 0;
+  std::uint64_t hopeless_ = 0;
   std::uint64_t waiting_ = 0;
   int mirror_ = 0;
   bool learning_ = false;

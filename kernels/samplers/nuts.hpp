@@ -6,18 +6,10 @@
 #include <bit>
 
 #include "kernels/core/random.hpp"
+#include "kernels/samplers/leapfrog.hpp"
 #include "kernels/samplers/metric.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
-
-struct Transition {
-  double step_size = 0;
-  double accept_stat = 0;
-  double energy = 0;
-  int depth = 0;
-  int leapfrogs = 0;
-  bool divergent = false;
-};
 
 template <class Team>
 class Nuts {
@@ -30,9 +22,15 @@ class Nuts {
 
   [[nodiscard]] CALIBRANT_INLINE const Transition& transition() const { return transition_; }
 
+  // The most gradients that a transition can take.
+  [[nodiscard]] CALIBRANT_INLINE double longest() const {
+    return (1U << static_cast<unsigned>(max_depth_)) - 1;
+  }
+
   // Emits the first position.
   CALIBRANT_HD void begin(const Team& team, const Metric<Team>& metric, const ChainPoint& point,
                           double step_size, Random& random) {
+    step_ = Leapfrog(step_size);
     double* momentum = momentum_sum();
     random.fill_normal(team, momentum, dimension_);
     const Edge back = edge(false);
@@ -66,9 +64,7 @@ class Nuts {
     if (++leaf_ == 1U << static_cast<unsigned>(transition_.depth)) {
       // Favouring the new half moves the chain further.
       if (subtree_weight_ >= tree_weight_ || random.uniform() * tree_weight_ < subtree_weight_) {
-        const ChainPoint replaced = point;
-        point = candidate_;
-        candidate_ = replaced;
+        exchange(point, candidate_);
         transition_.energy = candidate_energy_;
       }
       tree_weight_ += subtree_weight_;
@@ -97,7 +93,6 @@ class Nuts {
 
   static constexpr int kFixedVectors = 8;
   static constexpr int kPerCheckpoint = 3;
-  static constexpr double kDivergence = 1000;
   static constexpr double kLargestLogWeight = 600;
 
   [[nodiscard]] CALIBRANT_INLINE Edge edge(bool forwards) const {
@@ -119,9 +114,7 @@ class Nuts {
     return std::popcount(leaf_);
 #endif
   }
-  [[nodiscard]] CALIBRANT_INLINE double signed_step() const {
-    return forwards_ ? transition_.step_size : -transition_.step_size;
-  }
+  [[nodiscard]] CALIBRANT_INLINE double directed(double length) const { return forwards_ ? length : -length; }
 
   CALIBRANT_INLINE void begin_subtree(Random& random) {
     forwards_ = random.uniform() < 0.5;
@@ -140,16 +133,17 @@ class Nuts {
     const Checkpoint opened = checkpoint(slot_of_leaf());
     const double* total = momentum_sum();
     const bool opens = leaf_ % 2 == 0;
-    const double step = signed_step();
+    const double push = directed(step_.kick);
+    const double move = directed(step_.drift);
     for_strips(team, dimension_, [&](auto strip) {
       const Wide before = strip.load(end.momentum);
       if (opens) {
         strip.store(opened.momentum_before, before);
         strip.store(opened.sum_before, strip.load(total));
       }
-      const Wide momentum = before + 0.5 * step * strip.load(end.gradient);
+      const Wide momentum = before + push * strip.load(end.gradient);
       strip.store(end.momentum, momentum);
-      strip.store(end.position, strip.load(end.position) + step * momentum);
+      strip.store(end.position, strip.load(end.position) + move * momentum);
     });
     metric.emit(team, end.position);
   }
@@ -160,11 +154,11 @@ class Nuts {
     const Checkpoint opened = checkpoint(slot_of_leaf());
     double* total = momentum_sum();
     const bool opens = leaf_ % 2 == 0;
-    const double half_step = 0.5 * signed_step();
+    const double push = directed(step_.kick);
     metric.read_gradient(team, end.gradient);
     Wide squares(0.0);
     for_strips(team, dimension_, [&](auto strip) {
-      const Wide momentum = strip.load(end.momentum) + half_step * strip.load(end.gradient);
+      const Wide momentum = strip.load(end.momentum) + push * strip.load(end.gradient);
       strip.store(end.momentum, momentum);
       strip.store(total, strip.load(total) + momentum);
       if (opens) strip.store(opened.momentum, momentum);
@@ -249,6 +243,7 @@ class Nuts {
   ChainPoint candidate_;
   Matrix<double> vectors_;
   Transition transition_;
+  Leapfrog step_;
   double start_energy_ = 0;
   double candidate_energy_ = 0;
   double tree_weight_ = 0;

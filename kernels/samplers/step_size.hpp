@@ -9,10 +9,11 @@ class StepSize {
  public:
   [[nodiscard]] CALIBRANT_INLINE double value() const { return value_; }
 
-  // Begins at what suits a standard normal, which is what the metric aims to show the sampler.
-  CALIBRANT_HD void begin(int dimension, double target_accept) {
+  // Begins on the large side, because it falls faster than it rises. `largest` is a limit.
+  CALIBRANT_HD void begin(double target_accept, double largest) {
+    log_largest_ = log(largest);
     target_ = target_accept;
-    log_value_ = 0.25 * log(10 * square(1 - target_accept) * 6 / (dimension + 2));
+    log_value_ = smaller(log(2 * sqrt(1 - target_accept)), log_largest_);
     value_ = exp(log_value_);
     restart();
   }
@@ -27,7 +28,7 @@ class StepSize {
     ++updates_;
     // Near a high target the acceptance responds less to the step size, so the gain is larger.
     const double gain = 0.6 / sqrt((1 - target_) * (updates_ + 4));
-    log_value_ += larger(gain * (accept_stat - target_), -1.0);
+    log_value_ = smaller(log_value_ + larger(gain * (accept_stat - target_), -1.0), log_largest_);
     log_sum_ += log_value_;
     value_ = exp(log_value_);
   }
@@ -41,6 +42,7 @@ class StepSize {
   double target_ = 0;
   double value_ = 0;
   double log_value_ = 0;
+  double log_largest_ = 0;
   double log_sum_ = 0;
   int updates_ = 0;
 };

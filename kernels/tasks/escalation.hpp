@@ -11,11 +11,13 @@ enum class NextStep : std::uint8_t { finish, extend, retry };
 inline constexpr int kMostAttempts = 3;
 inline constexpr int kMostGradientsPerTransition = 128;
 
-// Each retry triples the warm-up, and cuts the share of rejections it aims at to a quarter.
+// Each retry triples the warm-up, and cuts the share of rejections it aims at to a third. The last runs
+// only NUTS, in case it is the length of the trajectories that fails.
 CALIBRANT_HD inline Tuning tuning_for(const SamplerSettings& settings, int attempt) {
-  Tuning tuning{settings.warmup, settings.target_accept, settings.chains > 1};
+  Tuning tuning{settings.warmup, settings.target_accept, settings.chains > 1, settings.algorithm};
   for (int retry = 1; retry < attempt; ++retry) {
-    tuning = {3 * larger(tuning.warmup, 100), 1 - (1 - tuning.target_accept) / 4, true};
+    tuning = {3 * larger(tuning.warmup, 100), 1 - (1 - tuning.target_accept) / 3, true,
+              retry + 1 == kMostAttempts ? Algorithm::nuts : tuning.algorithm};
   }
   return tuning;
 }

@@ -7,12 +7,18 @@
 
 namespace calibrant::kernels {
 
+enum class Algorithm : std::uint8_t {
+  automatic,  // sprints where the metric fits, and NUTS where it does not
+  nuts,
+};
+
 struct SamplerSettings {
   int chains = 1;
   int warmup = 150;
   int draws = 500;  // kept per chain
   int max_depth = 10;
-  double target_accept = 0.8;
+  double target_accept = 0.95;
+  Algorithm algorithm = Algorithm::automatic;
 };
 
 // Of Vehtari et al. (2021). Each is NaN where it is undefined: a constant, a draw that is not

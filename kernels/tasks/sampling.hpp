@@ -29,7 +29,8 @@ class SamplingTask {
     posterior_.summarise(team);
     posterior_.find_start(team);
     chain_.begin(team, Random(job_->seed, 0, number, Purpose::sampler),
-                 {job_->sampler.warmup, job_->sampler.target_accept, true}, posterior_.start());
+                 {job_->sampler.warmup, job_->sampler.target_accept, true, job_->sampler.algorithm},
+                 posterior_.start());
     return true;
   }
 

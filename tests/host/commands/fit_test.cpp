@@ -108,9 +108,9 @@ priors = { b = "normal(0, 30)", sd = "cauchy(0, 10)" })toml");
   ASSERT_THAT(fixed.run.warnings, Contains(HasSubstr("diverged")));
   options.raise_target_accept = true;
   const FitResult raised = run_fit(funnel, options);
-  EXPECT_GE(raised.sampler.target_accept, 0.95);
+  EXPECT_GE(raised.sampler.target_accept, 0.98);
   EXPECT_LT(raised.divergences, fixed.divergences);
-  EXPECT_THAT(raised.run.notes, Contains(HasSubstr("run again at 0.95")));
+  EXPECT_THAT(raised.run.notes, Contains(HasSubstr("run again at 0.98")));
 }
 
 TEST_F(Fit, ALevelsNameStaysTextInThePage) {
