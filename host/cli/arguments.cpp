@@ -55,7 +55,7 @@ void add_study_options(CLI::App& command, Arguments& arguments) {
       option = command.add_option(flag)->type_name("TEXT")->each(set);
       if (key.kind == KeyKind::list) option->take_all();
     }
-    option->description(std::string(key.help))->group(key.supported ? group : "");
+    option->description(std::string(key.help))->group(key.sem_only ? "Study, with a sem" : group);
   }
   command.add_option("--prior", arguments.priors, "Such as \"b = normal(0, 1)\"; may be repeated")
       ->allow_extra_args(false)

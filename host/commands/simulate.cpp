@@ -47,7 +47,7 @@ SimulateResult run_simulate(const Model& model, const SimulateOptions& options) 
   truth.write("sim");
   for (const std::string& name : result.parameters) truth.write("," + csv_field(name));
   truth.write("\n");
-  const CsvTemplate data(model.table, model.responses);
+  const CsvTemplate data(model.table, model.responses, model.categories);
   const auto save = [&](const kernels::Simulation& simulation) {
     const std::int64_t sim = simulation.index + 1;
     std::string line = std::to_string(sim);

@@ -69,6 +69,15 @@ std::optional<bool> parse_logical(std::string_view cell) {
   return std::nullopt;
 }
 
+std::string plain_label(std::string_view cell) {
+  if (const std::optional<bool> logical = parse_logical(cell)) return *logical ? "TRUE" : "FALSE";
+  std::string label(cell);
+  for (auto at = label.find(kNoBreakSpace); at != std::string::npos; at = label.find(kNoBreakSpace, at)) {
+    label.replace(at, kNoBreakSpace.size(), " ");
+  }
+  return label;
+}
+
 std::optional<double> parse_cell_number(std::string_view cell) {
   if (const auto number = parse_number(cell)) return number;
   std::string plain(cell);
@@ -108,7 +117,7 @@ std::vector<double> read_numbers(const Table& table, const Column& column, CsvKi
     const std::string_view cell = column[row];
     if (is_missing(cell)) continue;
     const auto number = parse_cell_number(cell);
-    if (!number || (kind == CsvKind::data && !std::isfinite(*number))) {
+    if (!number || (kind != CsvKind::draws && !std::isfinite(*number))) {
       const std::string_view advice = looks_numeric(cell)
                                           ? "Write numbers without units or thousands separators."
                                           : "If the value is missing, write NA or leave the cell empty.";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "host/data/table.hpp"
@@ -12,6 +13,9 @@ inline bool is_missing(std::string_view cell) { return cell.empty() || cell == "
 
 // TRUE and FALSE, as R, Python and spreadsheets write them.
 std::optional<bool> parse_logical(std::string_view cell);
+
+// One spelling for the text of a category: TRUE for True, and spaces for no-break spaces.
+std::string plain_label(std::string_view cell);
 
 // The number in a cell, whose decimal mark may be a point or a comma.
 std::optional<double> parse_cell_number(std::string_view cell);

@@ -118,7 +118,7 @@ class TableReader {
     std::unordered_set<std::string_view> seen;
     for (std::size_t field = 0; field < names.size(); ++field) {
       const std::string_view name = without_apostrophe(names[field]);
-      if (name.empty()) continue;
+      if (name.empty() && (kind_ != CsvKind::matrix || field > 0)) continue;
       if (!seen.insert(name).second) {
         fail(fmt::format("two columns are named {}; the first line must give each its own name",
                          in_quotes(name)));
@@ -135,17 +135,25 @@ class TableReader {
     if (table_.lines.empty()) {
       row_names_ = cells.size() == width_ + 1 && records_.starts_quoted() && !cells.back().empty();
     }
+    if (row_names_ && kind_ == CsvKind::matrix) {
+      row_names_ = false;
+      table_.columns.emplace(table_.columns.begin(), "");
+      for (std::size_t& field : named_fields_) ++field;
+      named_fields_.insert(named_fields_.begin(), 0);
+      ++width_;
+    }
     if (row_names_) cells = cells.subspan(1);
     // A row may end in spare delimiters only if the first did: otherwise its cells have slipped.
     if (table_.lines.empty()) first_width_ = cells.size();
     const bool spills =
         cells.size() > width_ && (cells.size() != first_width_ ||
                                   !std::ranges::all_of(cells.subspan(width_), &std::string_view::empty));
-    if (spills || cells.size() <= named_fields_.back()) {
+    if (spills || (cells.size() <= named_fields_.back() && kind_ != CsvKind::matrix)) {
       fail(fmt::format("the row has {} cells, but the header has {}", cells.size(), width_));
     }
     for (std::size_t column = 0; column < named_fields_.size(); ++column) {
-      table_.columns[column].push_back(without_apostrophe(cells[named_fields_[column]]));
+      const std::size_t field = named_fields_[column];
+      table_.columns[column].push_back(field < cells.size() ? without_apostrophe(cells[field]) : "");
     }
     table_.lines.push_back(records_.line());
   }

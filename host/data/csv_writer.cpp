@@ -1,6 +1,7 @@
 #include "host/data/csv_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/support/text.hpp"
 
@@ -21,7 +22,11 @@ std::string csv_field(std::string_view text) {
   return '"' + field + '"';
 }
 
-CsvTemplate::CsvTemplate(const Table& table, std::span<const std::string> blank_columns) {
+CsvTemplate::CsvTemplate(const Table& table, std::span<const std::string> blank_columns,
+                         std::vector<std::vector<std::string>> labels)
+    : labels_(std::move(labels)), rows_(table.rows()) {
+  labels_.resize(blank_columns.size());
+  for (auto& column : labels_) std::ranges::transform(column, column.begin(), csv_field);
   std::vector<std::size_t> places;  // among the blank columns
   for (const Column& column : table.columns) {
     places.push_back(std::ranges::find(blank_columns, column.name()) - blank_columns.begin());
@@ -31,7 +36,7 @@ CsvTemplate::CsvTemplate(const Table& table, std::span<const std::string> blank_
     text_.back() = '\n';
     for (std::size_t column = 0; column < places.size(); ++column) {
       if (places[column] < blank_columns.size()) {
-        blanks_.push_back({.offset = text_.size(), .number = (places[column] * table.rows()) + row});
+        blanks_.push_back({.offset = text_.size(), .column = places[column], .row = row});
       } else {
         text_ += csv_field(table.columns[column][row]);
       }
@@ -47,7 +52,14 @@ std::string CsvTemplate::fill(std::span<const double> numbers) const {
   std::size_t copied = 0;
   for (const Blank& blank : blanks_) {
     filled.append(text_, copied, blank.offset - copied);
-    append_number(filled, numbers[blank.number]);
+    const double number = numbers[(blank.column * rows_) + blank.row];
+    if (std::isnan(number)) {
+      filled += "NA";
+    } else if (labels_[blank.column].empty()) {
+      append_number(filled, number);
+    } else {
+      filled += labels_[blank.column].at(static_cast<std::size_t>(number));
+    }
     copied = blank.offset;
   }
   filled.append(text_, copied);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
@@ -11,7 +12,7 @@ namespace calibrant {
 
 Column::Column(std::string name, std::span<const double> numbers) : name_(std::move(name)) {
   ends_.reserve(numbers.size());
-  for (const double number : numbers) push_back(number_text(number));
+  for (const double number : numbers) push_back(std::isnan(number) ? "NA" : number_text(number));
 }
 
 std::vector<std::string> Table::names() const {

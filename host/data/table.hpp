@@ -16,7 +16,7 @@ namespace calibrant {
 class Column {
  public:
   explicit Column(std::string name) : name_(std::move(name)) {}
-  // Each number is written in the fewest digits that read back exactly.
+  // Each number is written in the fewest digits that read back exactly, and NaN as NA.
   Column(std::string name, std::span<const double> numbers);
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -61,8 +61,9 @@ struct Table {
 };
 
 enum class CsvKind : std::uint8_t {
-  data,   // as people save it
-  draws,  // as samplers write it: lines that start with # are comments, and inf and nan are numbers
+  data,    // as people save it
+  draws,   // as samplers write it: lines that start with # are comments, and inf and nan are numbers
+  matrix,  // rows may stop short, as a triangle's do, and row names are kept, in a column named ""
 };
 
 // These throw InputError. A column with no name, such as R's row names, is left out.

@@ -35,13 +35,10 @@ Variable tally(const Column& column) {
   variable.name = column.name();
   variable.codes.reserve(column.size());
   std::unordered_map<std::string, int> codes;
-  std::string cell;
   for (std::size_t row = 0; row < column.size(); ++row) {
-    cell = column[row];
-    if (logical) cell = parse_logical(cell) == true ? "TRUE" : "FALSE";
-    for (auto at = cell.find(kNoBreakSpace); at != std::string::npos; at = cell.find(kNoBreakSpace, at)) {
-      cell.replace(at, kNoBreakSpace.size(), " ");
-    }
+    // Among other text, True is a word like any other.
+    const bool as_written = !logical && parse_logical(column[row]).has_value();
+    const std::string cell = as_written ? std::string(column[row]) : plain_label(column[row]);
     const auto [entry, is_new] = codes.try_emplace(cell, static_cast<int>(codes.size()));
     if (is_new) variable.levels.push_back(cell);
     variable.codes.push_back(entry->second);
@@ -114,9 +111,29 @@ std::size_t Variable::first_row(std::size_t level) const {
   return static_cast<std::size_t>(std::ranges::find(codes, static_cast<int>(level)) - codes.begin());
 }
 
-Table complete_rows(const Table& table, std::span<const std::string> names, std::vector<std::string>& notes) {
+void require_observations(const Table& table) {
   if (table.rows() == 0) throw InputError(table.source + ": the file has a header but no rows.");
   refuse_summary_row(table);
+}
+
+Table without_rows(const Table& table, std::span<const std::string> names, const std::vector<bool>& dropped) {
+  Table kept{
+      .source = table.source, .delimiter = table.delimiter, .columns = {}, .lines = {}, .marks = table.marks};
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (!dropped[row]) kept.lines.push_back(table.lines[row]);
+  }
+  for (const std::string& name : names) {
+    const Column& column = table.at(name);
+    Column& copy = kept.columns.emplace_back(name);
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      if (!dropped[row]) copy.push_back(column[row]);
+    }
+  }
+  return kept;
+}
+
+Table complete_rows(const Table& table, std::span<const std::string> names, std::vector<std::string>& notes) {
+  require_observations(table);
   std::vector<bool> dropped(table.rows());
   std::vector<std::string> causes;
   for (const std::string& name : names) {
@@ -129,21 +146,10 @@ Table complete_rows(const Table& table, std::span<const std::string> names, std:
     }
     if (missing > 0) causes.push_back(fmt::format("{} in column {}", missing, in_quotes(name)));
   }
-  Table kept{
-      .source = table.source, .delimiter = table.delimiter, .columns = {}, .lines = {}, .marks = table.marks};
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (!dropped[row]) kept.lines.push_back(table.lines[row]);
-  }
+  Table kept = without_rows(table, names, dropped);
   if (kept.lines.empty()) {
     throw InputError(
         fmt::format("{}: every row has a missing value ({}).", table.source, fmt::join(causes, ", ")));
-  }
-  for (const std::string& name : names) {
-    const Column& column = table.at(name);
-    Column& copy = kept.columns.emplace_back(name);
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      if (!dropped[row]) copy.push_back(column[row]);
-    }
   }
   if (!causes.empty()) {
     notes.push_back(fmt::format("Dropped {} of {} rows of {} for missing values: {}.",
@@ -156,7 +162,7 @@ Table complete_rows(const Table& table, std::span<const std::string> names, std:
 std::vector<double> read_measurements(const Table& table, const Column& column) {
   std::vector<double> numbers = read_numbers(table, column);
   for (std::size_t row = 0; row < numbers.size(); ++row) {
-    if (std::abs(numbers[row]) <= kLargestMeasurement) continue;
+    if (!(std::abs(numbers[row]) > kLargestMeasurement)) continue;
     throw InputError(fmt::format("{}: {} is beyond the limit of {}. Use larger units.",
                                  table.place(column, row), in_quotes(column[row]), kLargestMeasurement));
   }

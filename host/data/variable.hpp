@@ -19,14 +19,21 @@ struct Variable {
   [[nodiscard]] std::size_t first_row(std::size_t level) const;
 };
 
+// Throws InputError if the table has no rows, or its last is a row of totals.
+void require_observations(const Table& table);
+
+// The named columns, without the rows that are marked.
+Table without_rows(const Table& table, std::span<const std::string> names, const std::vector<bool>& dropped);
+
 // The named columns, without the rows in which one of them is missing. Adds a note if rows go, and
 // throws InputError if none is left or the last is a row of totals.
 Table complete_rows(const Table& table, std::span<const std::string> names, std::vector<std::string>& notes);
 
-// The rest take columns with no missing cells, and throw InputError.
-
-// Numbers small enough that sums of their squares and products stay finite.
+// Numbers small enough that sums of their squares and products stay finite, with NaN for missing cells.
+// Throws InputError.
 std::vector<double> read_measurements(const Table& table, const Column& column);
+
+// The rest take columns with no missing cells, and throw InputError.
 
 // Numbers, or categories if the column is text or logical. A stray word among numbers is an error.
 Variable read_variable(const Table& table, const Column& column);

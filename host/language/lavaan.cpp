@@ -74,8 +74,8 @@ class LavaanReader {
   }
 
   [[nodiscard]] std::string variable_name(const Expression& node) const {
-    if (node.is(Kind::binary, ":") && node.operands.size() == 2) {
-      return variable_name(node.operands[0]) + ":" + variable_name(node.operands[1]);
+    if (node.is(Kind::binary, ":")) {
+      source_->fail(node.offset, "an interaction (:) takes two variables, and goes on the right of ~.");
     }
     if (node.kind != Kind::name) {
       source_->fail(node.offset,
@@ -84,18 +84,29 @@ class LavaanReader {
     return node.text;
   }
 
+  void read_target(Relation& relation, const Expression& target) const {
+    const bool is_zero = target.kind == Kind::number && target.number == 0 && relation.modifiers.empty();
+    if (relation.operation == "~" && (is_zero || (target.kind == Kind::number && target.number == 1))) {
+      if (is_zero) relation.modifiers.push_back(target);  // x ~ 0 is x ~ 0*1
+      relation.operation = "~1";
+    } else if (relation.operation == "~" && target.is(Kind::binary, ":") && target.operands.size() == 2) {
+      for (const Expression& term : target.operands)
+        relation.multiplied.push_back({variable_name(term), term.offset});
+      relation.right = relation.multiplied[0].name + ":" + relation.multiplied[1].name;
+    } else if (relation.operation != "=~" || !is_zero) {
+      relation.right = variable_name(target);
+    }
+  }
+
   void add_relations(const Expression& lefts, const std::string& operation, const Expression& rights) {
     for (const Expression& left : summands(lefts)) {
       for (const Expression& right : summands(rights)) {
         Relation relation;
         const Expression& subject = *strip_modifiers(left, relation.modifiers);
         const Expression& target = *strip_modifiers(right, relation.modifiers);
-        const bool is_intercept = operation == "~" && target.kind == Kind::number &&
-                                  (target.number == 1 || (target.number == 0 && relation.modifiers.empty()));
-        if (is_intercept && target.number == 0) relation.modifiers.push_back(target);  // x ~ 0 is x ~ 0*1
         relation.left = variable_name(subject);
-        relation.operation = is_intercept ? "~1" : operation;
-        relation.right = is_intercept ? "" : variable_name(target);
+        relation.operation = operation;
+        read_target(relation, target);
         relation.left_offset = subject.offset;
         relation.right_offset = target.offset;
         if (&subject != &left && !left.operands[0].is(Kind::call, "efa")) {

@@ -6,14 +6,16 @@
 #include <vector>
 
 #include "host/language/expression.hpp"
+#include "host/language/formula.hpp"
 
 namespace calibrant {
 
 // One pair of a statement such as `y1 + y2 ~ a*x1 + x2`, which has four.
 struct Relation {
   std::string left;
-  std::string operation;  // =~ ~ ~~ ~1 | <~ ~*~
-  std::string right;      // empty for ~1; `a:b` for an interaction
+  std::string operation;            // =~ ~ ~~ ~1 | <~ ~*~
+  std::string right;                // empty for ~1 and for `f =~ 0`; `a:b` for an interaction
+  std::vector<Mention> multiplied;  // the two variables of an interaction
   // What multiplies the right side: numbers, NA, labels and calls. `0.5?x` is kept as start(0.5).
   std::vector<Expression> modifiers;
   std::size_t left_offset = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/data/categories.hpp"
 #include "host/data/cells.hpp"
 #include "host/model/builders.hpp"
 #include "host/support/error.hpp"
@@ -19,14 +20,9 @@ void check_keys(const Study& study) {
   };
   refuse(study.formulas.empty() && !study.sem, "there is no model. Give a formula or a sem");
   refuse(!study.formulas.empty() && study.sem, "there is both a formula and a sem. Give one of them");
-  refuse(study.rows.has_value(), "rows, to plan a study with no data, is not supported yet. Give data alone");
-  refuse(study.data.empty(), "there is no data. Give the path of a CSV file");
-  refuse(!study.group.empty(), "group, for a model of several groups, is not supported yet");
-  refuse(!study.group_equal.empty(), "group_equal, for a model of several groups, is not supported yet");
-  refuse(!study.ordered.empty(), "ordered, for ordinal indicators, is not supported yet");
-  refuse(!study.cluster.empty(), "cluster, for a two-level model, is not supported yet");
-  refuse(study.growth, "growth is not supported yet");
-  refuse(study.std_lv && !study.sem, "std_lv is for a sem, not a formula");
+  refuse(!study.sem_key.empty() && !study.sem, fmt::format("{} is for a sem, not a formula", study.sem_key));
+  refuse(study.data.empty() && study.rows.empty() && study.sample_cov.empty(),
+         "there is no data. Give the path of a CSV file");
   refuse(!study.families.empty() && study.sem, "family is for a formula, not a sem");
 }
 
@@ -94,16 +90,34 @@ Model build_model(const Study& study) {
   return model;
 }
 
+void require_data(const Model& model, std::string_view what) {
+  if (model.origin != RowOrigin::plan) return;
+  throw InputError(
+      fmt::format("{}: {} needs data, and the study only plans its rows. Give data, or run sbc or simulate.",
+                  model.frozen.source, what));
+}
+
+void require_real_rows(const Model& model, std::string_view what) {
+  require_data(model, what);
+  if (model.origin == RowOrigin::data) return;
+  throw InputError(fmt::format("{}: {} needs the rows of the data, which sample_cov does not give.",
+                               model.frozen.source, what));
+}
+
 std::vector<double> read_responses(const Model& model, const std::filesystem::path& file) {
   const Table table = read_csv(file);
   if (table.rows() != model.table.rows()) {
     throw InputError(fmt::format("{}: the file has {} rows, but the model has {}.", table.source,
                                  table.rows(), model.table.rows()));
   }
-  require_complete(table, model.responses, "Simulated data have none.");
+  if (!model.sem) require_complete(table, model.responses, "Simulated data have none.");
   std::vector<double> data;
-  for (const std::string& name : model.responses) {
-    const std::vector<double> numbers = read_numbers(table, table.at(name));
+  for (std::size_t response = 0; response < model.responses.size(); ++response) {
+    const std::string& name = model.responses[response];
+    const bool is_ordinal = model.sem && !model.categories[response].empty();
+    const std::vector<double> numbers =
+        is_ordinal ? read_categories(table, table.at(name), model.categories[response])
+                   : read_numbers(table, table.at(name));
     if (model.family) require_support(table, table.at(name), numbers, *model.family);
     data.insert(data.end(), numbers.begin(), numbers.end());
   }

@@ -1,6 +1,7 @@
 // A study's model, ready to run.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -21,6 +22,12 @@ struct PriorInForce {
   bool is_default = false;
 };
 
+enum class RowOrigin : std::uint8_t {
+  data,
+  moments,  // made up to have the study's sample_cov and sample_mean, so no single row means anything
+  plan,     // from `rows`: the responses are placeholders
+};
+
 struct Model {
   CompiledModel compiled;
   std::string title;          // one line: the formula and family, or the kind and size of the SEM
@@ -31,11 +38,19 @@ struct Model {
 
   Table table;                         // the rows and columns that the model uses
   std::vector<std::string> responses;  // the columns of `table` behind `compiled.data`
-  Study frozen;                        // the study with every default prior written out
+  std::vector<std::vector<std::string>>
+      categories;                         // of a SEM, by response: an ordinal one's codes, in order
+  std::vector<std::string> group_labels;  // of a SEM with a `group`
+  RowOrigin origin = RowOrigin::data;
+  Study frozen;  // the study with every default prior written out
 };
 
 // Reads the study's data and resolves its model. Throws InputError.
 Model build_model(const Study& study);
+
+// These throw InputError, saying that `what` cannot be done without data, or without real rows.
+void require_data(const Model& model, std::string_view what);
+void require_real_rows(const Model& model, std::string_view what);
 
 // The responses of a file laid out like `model.table`, as the kernels take them. Throws InputError.
 std::vector<double> read_responses(const Model& model, const std::filesystem::path& file);

@@ -70,7 +70,10 @@ void SimulationFolder::begin(const Model& model, std::int64_t simulations) {
     refuse(users_work_);
   }
   Study study = model.frozen;
-  study.data = design_file();
+  if (model.origin != RowOrigin::plan) {  // a plan's placeholders must not pass for data
+    study.forget_observations();
+    study.data = design_file();
+  }
   write(study_file(), fmt::format("{}\n{}", kFormatLine, study_to_toml(study, root_)));
   write(design_file(), to_csv(model.table));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <map>
 
@@ -16,17 +17,32 @@ namespace calibrant {
 namespace {
 
 constexpr auto kKeys = std::to_array<StudyKey>({
-    {"data", KeyKind::single, "CSV file with one row per observation"},
-    {"formula", KeyKind::list, "Regression formula, as in brms: \"y ~ x + (1 | group)\""},
-    {"family", KeyKind::list, "Distribution of the response, as in brms; gaussian if not given"},
-    {"sem", KeyKind::single, "Factor model in lavaan syntax: \"f =~ x1 + x2 + x3\""},
+    {"data", KeyKind::single, "CSV file with one row per observation", false},
+    {"formula", KeyKind::list, "Regression formula, as in brms: \"y ~ x + (1 | group)\"", false},
+    {"family", KeyKind::list, "Distribution of the response, as in brms; gaussian if not given", false},
+    {"sem", KeyKind::single, "Structural equation model in lavaan syntax: \"f =~ x1 + x2 + x3\"", false},
     {"std_lv", KeyKind::boolean, "Fix each factor's variance at 1, in place of its first loading"},
-    {"rows", KeyKind::single, "Number of rows, for a study with no data", false},
-    {"group", KeyKind::single, "Column that splits a factor model into groups", false},
-    {"group_equal", KeyKind::list, "Kinds of parameter held equal across groups", false},
-    {"ordered", KeyKind::list, "Indicators that are ordinal", false},
-    {"cluster", KeyKind::single, "Column of clusters in a two-level model", false},
-    {"growth", KeyKind::boolean, "Use the defaults of a latent growth model", false},
+    {"orthogonal", KeyKind::boolean, "Leave factors uncorrelated by default"},
+    {"growth", KeyKind::boolean, "Use the defaults of a latent growth model"},
+    {"meanstructure", KeyKind::boolean, "With =false, leave the intercepts out of the results"},
+    {"group", KeyKind::single, "Column that splits the rows into groups"},
+    {"group_label", KeyKind::list, "The groups to use, in order"},
+    {"group_equal", KeyKind::list, "Kinds of parameter held equal across groups, such as loadings"},
+    {"group_partial", KeyKind::list, "Parameters that group_equal leaves out"},
+    {"cluster", KeyKind::single, "Column of clusters in a two-level model"},
+    {"ordered", KeyKind::list, "Variables that are ordinal, or true for all"},
+    {"categories", KeyKind::list, "Their codes: 5, \"u1 = 2\" or \"u2 = c('low', 'high')\""},
+    {"auxiliary", KeyKind::list, "Columns outside the model that help to predict its missing cells"},
+    {"sample_cov", KeyKind::list, "In place of data: each group's covariance matrix, as a CSV file"},
+    {"sample_mean", KeyKind::list, "Its means, as numbers or a CSV file for each group"},
+    {"sample_nobs", KeyKind::list, "Its number of rows, for each group"},
+    {"rows", KeyKind::list, "In place of data, to plan a study: the number of rows in each group"},
+    {"cluster_size", KeyKind::single, "Rows in each cluster of a planned study"},
+    {"missingness_rate", KeyKind::single, "Share of cells that simulated data lack"},
+    {"missingness_variables", KeyKind::list, "The variables that lack them"},
+    {"missingness_depends_on", KeyKind::single, "A variable that predicts which cells are missing"},
+    {"missingness_strength", KeyKind::single, "Change in the log odds of a missing cell for each SD of it"},
+    {"missingness_dropout", KeyKind::boolean, "The variables are waves, and who misses one never returns"},
 });
 
 bool to_boolean(std::string_view key, const SourceText& value) {
@@ -43,10 +59,44 @@ int to_count(std::string_view key, const SourceText& value) {
   return static_cast<int>(count);
 }
 
-std::vector<std::string> texts(const std::vector<SourceText>& values) {
-  std::vector<std::string> result(values.size());
-  std::ranges::transform(values, result.begin(), &SourceText::text);
-  return result;
+double to_number(std::string_view key, const SourceText& value) {
+  const std::optional<double> number = parse_number(trim(value.text));
+  if (!number || !std::isfinite(*number)) value.fail(0, fmt::format("{} must be a number.", key));
+  return *number;
+}
+
+// The keys that say where the observations come from.
+void apply_source(Study& study, std::string_view key, const std::vector<SourceText>& values,
+                  const std::filesystem::path& folder) {
+  const auto each = [&](auto convert) {
+    std::vector<decltype(convert(key, values[0]))> converted(values.size());
+    std::ranges::transform(values, converted.begin(), std::bind_front(convert, key));
+    return converted;
+  };
+  const auto to_path = [&](std::string_view, const SourceText& value) { return folder / value.text; };
+  if (key == "data") study.data = folder / values[0].text;
+  if (key == "rows") study.rows = each(to_count);
+  if (key == "cluster_size") study.cluster_size = to_count(key, values[0]);
+  if (key == "sample_cov") study.sample_cov = each(to_path);
+  if (key == "sample_nobs") study.sample_nobs = each(to_count);
+  if (key == "sample_mean") {
+    const bool are_numbers = parse_number(trim(values[0].text)).has_value();
+    study.sample_mean_values = are_numbers ? each(to_number) : std::vector<double>();
+    study.sample_mean = are_numbers ? std::vector<std::filesystem::path>() : each(to_path);
+  }
+}
+
+void apply_missingness(MissingnessPlan& plan, std::string_view key, const std::vector<SourceText>& values) {
+  const SourceText& value = values.front();
+  if (key == "missingness_variables") plan.variables = values;
+  if (key == "missingness_depends_on") plan.depends_on = value;
+  if (key == "missingness_strength") plan.strength = to_number("the strength of missingness", value);
+  if (key == "missingness_dropout") plan.dropout = to_boolean("dropout", value);
+  if (key == "missingness_rate") {
+    const double rate = to_number("the rate of missingness", value);
+    if (rate < 0 || rate >= 1) value.fail(0, "the rate of missingness must be at least 0 and below 1.");
+    plan.rate = rate;
+  }
 }
 
 // `values` is not empty. Paths in it are relative to `folder`.
@@ -58,17 +108,24 @@ void apply(Study& study, const StudyKey& key, const std::vector<SourceText>& val
     if (trim(value.text).empty()) value.fail(0, fmt::format("{} is empty.", key.name));
   }
   const SourceText& value = values.front();
-  if (key.name == "data") study.data = folder / value.text;
+  apply_source(study, key.name, values, folder);
+  apply_missingness(study.missingness, key.name, values);
   if (key.name == "formula") study.formulas = values;
   if (key.name == "family") study.families = values;
   if (key.name == "sem") study.sem = value;
   if (key.name == "std_lv") study.std_lv = to_boolean(key.name, value);
-  if (key.name == "rows") study.rows = to_count(key.name, value);
-  if (key.name == "group") study.group = value.text;
-  if (key.name == "group_equal") study.group_equal = texts(values);
-  if (key.name == "ordered") study.ordered = texts(values);
-  if (key.name == "cluster") study.cluster = value.text;
+  if (key.name == "orthogonal") study.orthogonal = to_boolean(key.name, value);
   if (key.name == "growth") study.growth = to_boolean(key.name, value);
+  if (key.name == "meanstructure") study.meanstructure = to_boolean(key.name, value);
+  if (key.name == "group") study.group = value.text;
+  if (key.name == "group_label") study.group_label = values;
+  if (key.name == "group_equal") study.group_equal = values;
+  if (key.name == "group_partial") study.group_partial = values;
+  if (key.name == "cluster") study.cluster = value.text;
+  if (key.name == "ordered") study.ordered = values;
+  if (key.name == "categories") study.categories = values;
+  if (key.name == "auxiliary") study.auxiliary = values;
+  if (key.sem_only && value.text != "false") study.sem_key = key.name;
 }
 
 const StudyKey& find_key(std::string_view name, std::string_view place) {
@@ -105,6 +162,16 @@ PriorSetting parse_prior_flag(const std::string& text) {
 
 }  // namespace
 
+void Study::forget_observations() {
+  data.clear();
+  rows.clear();
+  cluster_size.reset();
+  sample_cov.clear();
+  sample_mean.clear();
+  sample_mean_values.clear();
+  sample_nobs.clear();
+}
+
 std::span<const StudyKey> study_keys() { return kKeys; }
 
 Study load_study(const std::optional<std::filesystem::path>& file, std::span<const StudyFlag> flags,
@@ -121,6 +188,13 @@ Study load_study(const std::optional<std::filesystem::path>& file, std::span<con
   }
   std::map<std::string, std::vector<SourceText>> flagged;
   for (const StudyFlag& flag : flags) flagged[flag.key].push_back(flag_text("--" + flag.key, flag.value));
+  if (flagged.contains("data") || flagged.contains("rows")) {
+    const std::optional<int> cluster_size = study.cluster_size;
+    study.forget_observations();
+    if (flagged.contains("rows")) study.cluster_size = cluster_size;
+  } else if (flagged.contains("sample_cov") && study.sample_cov.empty()) {
+    study.forget_observations();
+  }
   for (const auto& [name, values] : flagged) apply(study, find_key(name, "--" + name), values, {});
 
   std::vector<PriorSetting> overrides;
@@ -144,9 +218,14 @@ std::string prior_key(std::string_view target) {
   std::erase(key, ' ');
   const std::size_t at = key.find("~~");
   if (at == std::string::npos) return key;
+  std::size_t end = key.size();  // of the second variable, before any level or group
+  for (const std::string_view mark : {".l", ".g"}) {
+    const std::size_t digits = key.find_last_not_of("0123456789", end - 1) + 1;
+    if (digits < end && std::string_view(key).substr(0, digits).ends_with(mark)) end = digits - mark.size();
+  }
   const std::string left = key.substr(0, at);
-  const std::string right = key.substr(at + 2);
-  return left <= right ? key : right + "~~" + left;
+  const std::string right = key.substr(at + 2, end - at - 2);
+  return left <= right ? key : right + "~~" + left + key.substr(end);
 }
 
 }  // namespace calibrant

@@ -21,20 +21,48 @@ struct PriorSetting {
 // The same for every spelling of one target: `x2 ~~ x1` and `x1~~x2`.
 std::string prior_key(std::string_view target);
 
+// How sbc and simulate hide cells. With no rate, they hide those that the data lack.
+struct MissingnessPlan {
+  std::optional<double> rate;
+  std::vector<SourceText> variables;
+  std::optional<SourceText> depends_on;
+  std::optional<double> strength;
+  bool dropout = false;
+};
+
 struct Study {
   std::string source = "the study";  // the file's name, for messages
   std::filesystem::path data;        // absolute, or relative to the working directory
-  std::optional<int> rows;
   std::vector<SourceText> formulas;
   std::vector<SourceText> families;
   std::optional<SourceText> sem;
+  std::vector<PriorSetting> priors;
+
+  // In place of data, each with one entry for each group.
+  std::vector<int> rows;
+  std::vector<std::filesystem::path> sample_cov;
+  std::vector<std::filesystem::path> sample_mean;
+  std::vector<int> sample_nobs;
+  std::vector<double> sample_mean_values;  // in place of files: every mean of one group after another
+  std::optional<int> cluster_size;
+
   std::string group;
-  std::vector<std::string> group_equal;
-  std::vector<std::string> ordered;
+  std::vector<SourceText> group_label;
+  std::vector<SourceText> group_equal;
+  std::vector<SourceText> group_partial;
+  std::vector<SourceText> ordered;
+  std::vector<SourceText> categories;
+  std::vector<SourceText> auxiliary;
   std::string cluster;
   bool std_lv = false;
   bool growth = false;
-  std::vector<PriorSetting> priors;
+  bool orthogonal = false;
+  bool meanstructure = true;
+  MissingnessPlan missingness;
+  std::string_view sem_key;  // one that was given and that only a sem takes, if there is any
+
+  // Leaves the study with no data, rows or sample moments.
+  void forget_observations();
 };
 
 enum class KeyKind : std::uint8_t {
@@ -44,10 +72,10 @@ enum class KeyKind : std::uint8_t {
 };
 
 struct StudyKey {
-  std::string_view name;  // as in the file: std_lv
+  std::string_view name;  // as in the file: std_lv; or missingness_rate, for `rate` under [missingness]
   KeyKind kind = KeyKind::single;
   std::string_view help;
-  bool supported = true;  // if not, it is read, and build_model refuses it by name
+  bool sem_only = true;
 };
 
 // Every key but [priors].

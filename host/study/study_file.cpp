@@ -19,6 +19,10 @@ namespace {
 constexpr std::size_t kLargestFileMib = 1;
 constexpr int kFormatVersion = 1;
 
+bool is_study_key(std::string_view name) {
+  return std::ranges::find(study_keys(), name, &StudyKey::name) != study_keys().end();
+}
+
 class StudyReader {
  public:
   explicit StudyReader(const std::filesystem::path& file)
@@ -30,6 +34,8 @@ class StudyReader {
         read_priors(*node.as_table(), "");
       } else if (key == "priors") {
         fail(node, "priors must be a table: a line [priors], then lines such as b = \"normal(0, 1)\".");
+      } else if (key == "missingness" && node.is_table()) {
+        for (const auto& [inner, value] : *node.as_table()) read_missingness(inner, value);
       } else if (key != "version") {
         read_setting(key, node);
       } else if (node.value<int>() != kFormatVersion) {
@@ -77,11 +83,13 @@ class StudyReader {
       source.text = boolean->get() ? "true" : "false";
     } else if (const auto* integer = node.as_integer()) {
       source.text = std::to_string(integer->get());
+    } else if (const auto* real = node.as_floating_point()) {
+      source.text = number_text(real->get());
     } else if (const auto* string = node.as_string()) {
       source.text = string->get();
       skip_opening_quotes(source, written_text(node.source()));
     } else {
-      fail(node, "expected text in quotes, a whole number, true or false.");
+      fail(node, "expected text in quotes, a number, true or false.");
     }
     return source;
   }
@@ -116,13 +124,22 @@ class StudyReader {
     contents_.settings.push_back(std::move(setting));
   }
 
+  void read_missingness(const toml::key& key, const toml::node& node) {
+    if (is_study_key(key.str())) {
+      fail(node,
+           fmt::format("{} is not about missingness. Move it above the line [missingness].", key.str()));
+    }
+    read_setting(key, node);
+    contents_.settings.back().key.insert(0, "missingness_");
+  }
+
   // TOML reads b_Sepal.Length as a table within a table.
   void read_priors(const toml::table& table, const std::string& prefix) {
     for (const auto& [key, node] : table) {
       const std::string target = prefix + std::string(key.str());
       if (const auto* inner = node.as_table()) {
         read_priors(*inner, target + ".");
-      } else if (std::ranges::find(study_keys(), target, &StudyKey::name) != study_keys().end()) {
+      } else if (is_study_key(target)) {
         fail(node, fmt::format("{} is not a prior. Move it above the line [priors].", target));
       } else if (node.is_string()) {
         contents_.priors.push_back({target, located(node)});
@@ -155,6 +172,13 @@ std::string toml_key(std::string_view name) {
   return text.str();
 }
 
+template <class Value>
+std::string toml_values(std::string_view key, const std::vector<Value>& values) {
+  if (values.empty()) return {};
+  if (values.size() == 1) return fmt::format("{} = {}\n", key, values[0]);
+  return fmt::format("{} = [{}]\n", key, fmt::join(values, ", "));
+}
+
 template <class Value, class Projection = std::identity>
 std::string toml_line(std::string_view key, const std::vector<Value>& values, Projection text_of = {}) {
   std::vector<std::string> quoted;
@@ -162,9 +186,17 @@ std::string toml_line(std::string_view key, const std::vector<Value>& values, Pr
     const std::string& text = std::invoke(text_of, value);
     if (!text.empty()) quoted.push_back(toml_string(text));
   }
-  if (quoted.empty()) return {};
-  if (quoted.size() == 1) return fmt::format("{} = {}\n", key, quoted[0]);
-  return fmt::format("{} = [{}]\n", key, fmt::join(quoted, ", "));
+  return toml_values(key, quoted);
+}
+
+std::string toml_missingness(const MissingnessPlan& plan) {
+  if (!plan.rate) return {};
+  std::string text = fmt::format("\n[missingness]\nrate = {}\n", *plan.rate);
+  text += toml_line("variables", plan.variables, &SourceText::text);
+  if (plan.depends_on) text += toml_line("depends_on", std::vector{plan.depends_on->text});
+  if (plan.strength) text += fmt::format("strength = {}\n", *plan.strength);
+  if (plan.dropout) text += "dropout = true\n";
+  return text;
 }
 
 }  // namespace
@@ -179,21 +211,34 @@ StudyFile read_study_file(const std::filesystem::path& file) {
 
 std::string study_to_toml(const Study& study, const std::filesystem::path& folder) {
   std::string text = fmt::format("version = {}\n", kFormatVersion);
-  if (!study.data.empty()) {
-    std::filesystem::path data = std::filesystem::absolute(study.data);
-    if (!folder.empty()) data = std::filesystem::proximate(data, std::filesystem::absolute(folder));
-    text += toml_line("data", std::vector{data.string()});
-  }
-  if (study.rows) text += fmt::format("rows = {}\n", *study.rows);
+  const auto path_text = [&](const std::filesystem::path& file) {
+    const std::filesystem::path whole = std::filesystem::absolute(file);
+    return (folder.empty() ? whole : std::filesystem::proximate(whole, std::filesystem::absolute(folder)))
+        .string();
+  };
+  if (!study.data.empty()) text += toml_line("data", std::vector{study.data}, path_text);
+  text += toml_values("rows", study.rows);
+  if (study.cluster_size) text += fmt::format("cluster_size = {}\n", *study.cluster_size);
+  text += toml_line("sample_cov", study.sample_cov, path_text);
+  text += toml_line("sample_mean", study.sample_mean, path_text);
+  text += toml_values("sample_mean", study.sample_mean_values);
+  text += toml_values("sample_nobs", study.sample_nobs);
   text += toml_line("formula", study.formulas, &SourceText::text);
   text += toml_line("family", study.families, &SourceText::text);
   if (study.sem) text += toml_line("sem", std::vector{study.sem->text});
   text += toml_line("group", std::vector{study.group});
-  text += toml_line("group_equal", study.group_equal);
-  text += toml_line("ordered", study.ordered);
+  text += toml_line("group_label", study.group_label, &SourceText::text);
+  text += toml_line("group_equal", study.group_equal, &SourceText::text);
+  text += toml_line("group_partial", study.group_partial, &SourceText::text);
   text += toml_line("cluster", std::vector{study.cluster});
+  text += toml_line("ordered", study.ordered, &SourceText::text);
+  text += toml_line("categories", study.categories, &SourceText::text);
+  text += toml_line("auxiliary", study.auxiliary, &SourceText::text);
   if (study.std_lv) text += "std_lv = true\n";
+  if (study.orthogonal) text += "orthogonal = true\n";
   if (study.growth) text += "growth = true\n";
+  if (!study.meanstructure) text += "meanstructure = false\n";
+  text += toml_missingness(study.missingness);
   if (!study.priors.empty()) text += "\n[priors]\n";
   for (const PriorSetting& prior : study.priors) {
     text += fmt::format("{} = {}\n", toml_key(prior.target), toml_string(prior.distribution.text));

@@ -8,8 +8,8 @@
 
 #include "host/data/variable.hpp"
 #include "host/model/builders.hpp"
-#include "host/model/factor/partition.hpp"
 #include "host/model/factor/slot_priors.hpp"
+#include "host/model/sem/partition.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
 

@@ -1,8 +1,8 @@
 // Chooses between a factor and its mirror image.
 #include <set>
 
-#include "host/model/factor/partition.hpp"
 #include "host/model/factor/slot_priors.hpp"
+#include "host/model/sem/partition.hpp"
 
 namespace calibrant {
 namespace {

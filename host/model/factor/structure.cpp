@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "host/language/lavaan.hpp"
-#include "host/model/factor/partition.hpp"
+#include "host/model/sem/partition.hpp"
 #include "host/study/study.hpp"
 #include "host/support/text.hpp"
 

@@ -34,7 +34,7 @@ Distribution PriorBook::freeze(const std::string& target, const DefaultPrior& pr
   if (!std::isnormal(prior.scale)) {
     throw InputError(
         fmt::format("{}: the data do not vary, so there is no default prior for {}. Give it one.",
-                    frozen_->data.string(), target));
+                    frozen_->data.empty() ? frozen_->source : frozen_->data.string(), target));
   }
   if (prior.shape == DefaultPrior::Shape::spread) {
     return freeze(target, fmt::format("gamma(2, {})[sd]", round_scale(2 / prior.scale)));

@@ -32,6 +32,9 @@ class PriorBook {
   // The prior given for this class or name, or null.
   const Distribution* find(const std::string& target);
 
+  // Whether there is one, without counting it as used.
+  [[nodiscard]] bool has(const std::string& target) const { return given_.contains(prior_key(target)); }
+
   // Rounds the default so that what is printed is what is used, and writes it into the frozen study.
   Distribution freeze(const std::string& target, const DefaultPrior& prior);
   Distribution freeze(const std::string& target, std::string text);

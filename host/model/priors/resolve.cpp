@@ -72,7 +72,7 @@ Distribution from_range(Distribution prior, Domain domain) {
   return prior;
 }
 
-ResolvedPrior resolve(Distribution prior, Domain domain) {
+ResolvedPrior resolve(Distribution prior, Domain domain, Bounds bounds) {
   ResolvedPrior resolved;
   if (domain == Domain::variance && prior.suffix.empty()) {
     // Ranges and constants are not blavaan's, and describe the variance that is printed.
@@ -81,6 +81,8 @@ ResolvedPrior resolve(Distribution prior, Domain domain) {
   resolved.distribution = prior.text();
   if (prior.family == "constant") {
     resolved.parameter = fixed_parameter(prior, domain);
+    if (resolved.parameter.centre < bounds.lower || resolved.parameter.centre > bounds.upper)
+      throw std::invalid_argument("it is outside the bounds that the model sets");
     return resolved;
   }
   if (prior.family == "between") {
@@ -102,7 +104,8 @@ ResolvedPrior resolve(Distribution prior, Domain domain) {
     lower = -1;
     upper = 1;
   }
-  resolved.parameter = kernels::make_parameter(prior.family, prior.arguments, scale, lower, upper);
+  resolved.parameter = kernels::make_parameter(prior.family, prior.arguments, scale,
+                                               std::max(lower, bounds.lower), std::min(upper, bounds.upper));
   if (is_spread(domain) && kernels::make_parameter(prior.family, prior.arguments).lower < 0) {
     resolved.add_remark("truncated at 0");
   }
@@ -127,10 +130,11 @@ void check_family(const Distribution& written) {
                                      suggest_names(written.family, names)));
 }
 
-ResolvedPrior resolve_prior(const Distribution& written, Domain domain, std::string_view name) {
+ResolvedPrior resolve_prior(const Distribution& written, Domain domain, std::string_view name,
+                            Bounds bounds) {
   check_family(written);
   try {
-    return resolve(written, domain);
+    return resolve(written, domain, bounds);
   } catch (const std::invalid_argument& error) {
     written.source.fail(0,
                         fmt::format("{} cannot be the prior of {}: {}.", written.text(), name, error.what()));

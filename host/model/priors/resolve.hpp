@@ -19,6 +19,12 @@ enum class Domain : std::uint8_t {
   correlation,
 };
 
+// Limits from the model's syntax, on the parameter as it is sampled: an SD, a correlation.
+struct Bounds {
+  double lower = -kernels::kInfinity;
+  double upper = kernels::kInfinity;
+};
+
 struct ResolvedPrior {
   kernels::Parameter parameter;
   std::string distribution;
@@ -28,7 +34,8 @@ struct ResolvedPrior {
 };
 
 // `name` is the parameter's, for messages. Throws InputError.
-ResolvedPrior resolve_prior(const Distribution& written, Domain domain, std::string_view name);
+ResolvedPrior resolve_prior(const Distribution& written, Domain domain, std::string_view name,
+                            Bounds bounds = {});
 
 // Throws InputError, with the nearest names, if there is no such family.
 void check_family(const Distribution& written);

@@ -78,15 +78,16 @@ TEST(Study, ReadsBackWhatItWrites) {
     study.data = folder.path() / "my data.csv";
     study.formulas = {{text(), ""}, {text(), ""}};
     study.sem = SourceText{text(), ""};
-    study.ordered = {text()};
-    study.rows = trial + 1;
+    study.ordered = {{text(), ""}};
+    study.rows = {trial + 1, 7};
     study.std_lv = trial % 2 == 0;
     study.priors = {{text(), {text(), ""}}};
     const std::string toml = study_to_toml(study, folder.path());
     const Study back = load_study(folder.write("s.toml", toml));
     EXPECT_EQ(back.data, study.data);
     EXPECT_EQ(back.formulas.at(1).text, study.formulas[1].text);
-    EXPECT_EQ(back.ordered, study.ordered);
+    EXPECT_EQ(back.ordered.at(0).text, study.ordered[0].text);
+    EXPECT_EQ(back.rows, study.rows);
     EXPECT_EQ(priors_of(back), priors_of(study));
     EXPECT_EQ(study_to_toml(back, folder.path()), toml);
   }

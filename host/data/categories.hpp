@@ -1,0 +1,21 @@
+// Columns of ordered categories, in which cells may be missing.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/data/table.hpp"
+
+namespace calibrant {
+
+// The distinct cells: numbers in numeric order, or text in R's. Throws InputError at a word among numbers.
+std::vector<std::string> find_categories(const Table& table, const Column& column);
+
+bool are_numbers(std::span<const std::string> codes);
+
+// By row, the cell's place in `codes`, or NaN if it is missing. Throws InputError at any other cell.
+std::vector<double> read_categories(const Table& table, const Column& column,
+                                    std::span<const std::string> codes);
+
+}  // namespace calibrant
