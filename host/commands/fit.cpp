@@ -96,6 +96,7 @@ void warn_of_poor_sampling(FitResult& result) {
 }
 
 void check_columns(const Model& model, const FitOptions& options) {
+  if (options.log_lik) require_real_rows(model, "--log-lik");
   if (options.standardised && !model.sem) throw InputError("--standardised is for a sem, not a formula.");
   if ((options.log_lik || options.standardised) && options.run.out.empty()) {
     throw InputError(fmt::format("{} adds columns to the chain files, so it needs --out.",
@@ -118,6 +119,7 @@ std::vector<double> FitResult::draws_at(int place) const {
 
 FitResult sample_posterior(std::string_view command, const Model& model, const FitOptions& options) {
   const CompiledModel& compiled = model.compiled;
+  require_data(model, command);
   validate(options.sampler);
   const std::vector<Quantity> reported = reported_quantities(compiled, options.run.group_effects);
   kernels::SamplingRequest request{

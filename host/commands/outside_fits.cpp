@@ -63,6 +63,19 @@ bool all_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
+// A whole value vector. Cells that are free but not reported are not in the files, so they stay at their
+// priors' centres in the truth and the draws alike, which leaves log_lik a valid quantity to rank.
+std::vector<double> unreported_values(const Model& model) {
+  std::vector<double> values = model.compiled.fixed_values;
+  for (std::size_t index = 0; model.sem && index < model.sem->cells.size(); ++index) {
+    const SemCell& cell = model.sem->cells[index];
+    if (cell.reported || cell.parameter < 0) continue;
+    values[index] =
+        std::pow(model.sem->parameters[cell.parameter].centre, cell.role == SemRole::variance ? 2 : 1);
+  }
+  return values;
+}
+
 kernels::RankedFit failed(kernels::FitFailure failure) {
   return {.fit = {.failure = failure}, .quantities = {}};
 }
@@ -209,7 +222,7 @@ std::optional<OutsideFits::Draws> OutsideFits::read_draws(std::int64_t sim) cons
 std::vector<double> OutsideFits::log_likelihoods(const Model& model, std::size_t row,
                                                  const Draws& draws) const {
   std::vector<double> values;
-  std::vector<double> point = model.compiled.fixed_values;
+  std::vector<double> point = unreported_values(model);
   for (std::size_t draw = 0; draw <= draws.count; ++draw) {
     for (std::size_t index = 0; index < variables_.size(); ++index) {
       const Variable& variable = variables_[index];

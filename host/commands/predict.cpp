@@ -19,6 +19,7 @@ namespace {
 void check_request(const Model& model, const PredictOptions& options) {
   const std::string& source = model.frozen.source;
   if (!model.sem) throw InputError(source + ": predict is not supported yet for a formula, only for a sem.");
+  require_real_rows(model, "predict");
   validate(options.fit.sampler);
   require_between("--score-draws", options.draws, 20, 20'000);
   require_between(
@@ -47,16 +48,6 @@ Dense spaced_draws(const FitResult& fit, int count) {
   return draws;
 }
 
-std::vector<std::string> category_codes(const Model& model, int response) {
-  const SemSpec& spec = model.sem.value();
-  std::vector<std::string> codes(spec.responses[response].categories);
-  const Column& column = model.table.at(spec.responses[response].name);
-  const std::span<const double> categories = column_of(spec, response);
-  for (std::size_t code = 0; code < codes.size(); ++code)
-    codes[code] = column[std::ranges::find(categories, static_cast<double>(code)) - categories.begin()];
-  return codes;
-}
-
 // From the categories' numbers to those of their codes.
 void average_codes(PredictedVariable& variable) {
   std::vector<double> numbers(variable.codes.size());
@@ -80,7 +71,7 @@ std::vector<PredictedVariable> by_variable(const Model& model, std::vector<Predi
   for (auto& [index, own] : sorted) {
     variables.push_back({.name = variable_name(spec, index), .codes = {}, .predictions = std::move(own)});
     if (index >= spec.first_factor() || spec.responses[index].categories == 0) continue;
-    variables.back().codes = category_codes(model, index);
+    variables.back().codes = model.categories[index];
     average_codes(variables.back());
   }
   return variables;

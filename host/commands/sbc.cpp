@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/commands/drawable_prior.hpp"
 #include "host/commands/run.hpp"
 #include "host/report/shell.hpp"
 
@@ -24,6 +25,7 @@ CalibrationResult run_sbc(const Model& model, const SbcOptions& options) {
   const std::vector<Quantity> ranked = varying_quantities(model.compiled, options.run.group_effects);
   require_room_for_draws(static_cast<double>(ranked.size() + 1) * options.sampler.chains *
                          options.sampler.draws);
+  require_drawable_prior(model);
   const Run run("sbc", &model, options.run);
 
   std::vector<std::string> names = names_of(ranked);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/commands/drawable_prior.hpp"
 #include "host/commands/run.hpp"
 #include "host/data/csv_writer.hpp"
 #include "host/storage/names.hpp"
@@ -30,6 +31,7 @@ void note_guarded_text(Run& run, const Table& table) {
 SimulateResult run_simulate(const Model& model, const SimulateOptions& options) {
   validate_simulations(options.simulations, kMostSimulatedFiles);
   if (options.run.out.empty()) throw InputError("simulate needs --out, the folder for its files.");
+  require_drawable_prior(model);
   Run run("simulate", &model, options.run);
   SimulationFolder folder(options.run.out);
   folder.begin(model, options.simulations);

@@ -12,8 +12,7 @@ namespace calibrant {
 
 // Each fills in a model whose `frozen` holds the study. They throw InputError.
 void build_regression(Model& model);
-void build_factor_model(Model& model);
-void build_sem(Model& model);  // all but `compiled`
+const SemSpec& build_sem(Model& model);  // leaves the spec to be compiled
 
 // The names, once it is known that the table has each. The error points into `source`.
 std::vector<std::string> require_columns(const Table& table, std::span<const Mention> mentions,

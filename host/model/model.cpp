@@ -79,7 +79,7 @@ Model build_model(const Study& study) {
   Model model;
   model.frozen = study;
   if (study.sem) {
-    build_factor_model(model);
+    model.compiled = compile(build_sem(model));
   } else {
     build_regression(model);
   }

@@ -126,6 +126,7 @@ void apply(Study& study, const StudyKey& key, const std::vector<SourceText>& val
   if (key.name == "categories") study.categories = values;
   if (key.name == "auxiliary") study.auxiliary = values;
   if (key.sem_only && value.text != "false") study.sem_key = key.name;
+  if (study.sem_key == key.name && value.text == "false") study.sem_key = {};
 }
 
 const StudyKey& find_key(std::string_view name, std::string_view place) {

@@ -60,7 +60,7 @@ void PriorBook::check_all_found() const {
   }
 }
 
-Moments moments_of(std::span<const double> values) {
+MeanAndSd moments_of(std::span<const double> values) {
   if (std::ranges::adjacent_find(values, std::not_equal_to{}) == values.end()) return {values[0], 0};
   const auto count = static_cast<double>(values.size());
   const double mean = std::reduce(values.begin(), values.end()) / count;

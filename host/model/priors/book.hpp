@@ -53,11 +53,11 @@ class PriorBook {
   std::map<std::string, std::string> sought_;  // by key, the spelling that the model uses
 };
 
-struct Moments {
+struct MeanAndSd {
   double mean = 0;
   double sd = 0;  // exactly 0 if all the values are equal
 };
 
-Moments moments_of(std::span<const double> values);
+MeanAndSd moments_of(std::span<const double> values);
 
 }  // namespace calibrant

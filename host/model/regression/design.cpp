@@ -165,8 +165,8 @@ class DesignBuilder {
   const Formula* formula_;
   std::span<const Variable> variables_;
   const std::string* file_;
-  bool lacks_baseline_;             // with no intercept, the first factor keeps all its levels
-  std::map<int, Moments> moments_;  // of the numeric predictors
+  bool lacks_baseline_;               // with no intercept, the first factor keeps all its levels
+  std::map<int, MeanAndSd> moments_;  // of the numeric predictors
   std::vector<DesignColumn> columns_;
 };
 

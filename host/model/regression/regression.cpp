@@ -26,7 +26,7 @@ DefaultScales default_scales(const kernels::FamilyInfo& family, std::vector<doub
                              bool intercept) {
   if (family.to_normal == nullptr) return {};
   for (double& value : response) value = family.to_normal(value);
-  const Moments moments = moments_of(response);
+  const MeanAndSd moments = moments_of(response);
   // With no intercept, the other terms must also carry the response's distance from 0.
   const double size = intercept ? moments.sd : std::hypot(moments.mean, moments.sd);
   return {moments.mean, 2.5 * size, 2.5 * size, size};

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/model/sem/cholesky.hpp"
+#include "host/model/analysis/dense.hpp"
 #include "host/model/sem/partition.hpp"
 #include "host/model/sem/steps.hpp"
 
@@ -55,12 +55,13 @@ class CellWriter {
   }
 
   void add_block(const std::vector<std::size_t>& pairs) {
-    std::map<int, std::size_t> places;  // of the variables
+    std::map<int, int> places;  // of the variables
     std::vector<SlotPrior*> priors;
     bool is_bounded = false;
     for (const std::size_t index : pairs) {
       Slot& slot = slots_[index];
-      for (const int variable : {slot.cell.left, slot.cell.right}) places.emplace(variable, places.size());
+      for (const int variable : {slot.cell.left, slot.cell.right})
+        places.emplace(variable, static_cast<int>(places.size()));
       if (slot.prior) priors.push_back(&*slot.prior);
       is_bounded = is_bounded || std::isfinite(slot.bounds.lower) || std::isfinite(slot.bounds.upper);
     }
@@ -116,9 +117,8 @@ class CellWriter {
 
   // Sampling starts with the free correlations near 0, so the fixed ones must be valid by themselves.
   void check_fixed_correlations(const std::vector<std::size_t>& pairs,
-                                const std::map<int, std::size_t>& places) const {
-    SquareMatrix matrix(places.size(), std::vector<double>(places.size()));
-    for (std::size_t place = 0; place < places.size(); ++place) matrix[place][place] = 1;
+                                const std::map<int, int>& places) const {
+    Dense matrix = Dense::identity(static_cast<int>(places.size()));
     for (const std::size_t index : pairs) {
       const Slot& slot = slots_[index];
       const double correlation = known_correlation(slot);
@@ -126,10 +126,13 @@ class CellWriter {
         draft_->fail(
             slot, fmt::format("is fixed at a correlation of {:.3g}, which must lie strictly between -1 and 1",
                               correlation));
-      const auto [column, row] = std::minmax(places.at(slot.cell.left), places.at(slot.cell.right));
-      matrix[row][column] = correlation;
+      const int row = places.at(slot.cell.left);
+      const int column = places.at(slot.cell.right);
+      matrix(row, column) = matrix(column, row) = correlation;
     }
-    if (factorise(matrix) == matrix.size()) return;
+    const Dense root = lower_root(matrix);
+    if (std::ranges::all_of(places, [&](const auto& place) { return root(place.second, place.second) > 0; }))
+      return;
     draft_->outline.source.fail(
         slots_[pairs[0]].offset,
         "the fixed correlations of this block, with its free ones at 0, are not a valid matrix.");

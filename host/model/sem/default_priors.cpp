@@ -75,7 +75,7 @@ class DefaultChooser {
     }
   }
 
-  [[nodiscard]] const Moments& moments(int variable) const {
+  [[nodiscard]] const MeanAndSd& moments(int variable) const {
     return draft_->moments.at(draft_->variables[variable].name);
   }
 

@@ -59,10 +59,10 @@ struct SemDraft {
   Outline outline;
   SemSpec spec;
 
-  std::vector<const WrittenBlock*> blocks;  // by group, then level
-  std::vector<Mention> variables;           // as the spec numbers them
-  std::map<std::string, int> numbers;       // of those; a product under each of its spellings
-  std::map<std::string, Moments> moments;   // of the observed variables, on a unit scale if they are ordinal
+  std::vector<const WrittenBlock*> blocks;   // by group, then level
+  std::vector<Mention> variables;            // as the spec numbers them
+  std::map<std::string, int> numbers;        // of those; a product under each of its spellings
+  std::map<std::string, MeanAndSd> moments;  // of the observed variables, on a unit scale if they are ordinal
   std::vector<std::string> auxiliary;
   std::set<std::string> between_auxiliary;      // those that do not vary within a cluster
   std::vector<Slot> slots;                      // in the order they are reported

@@ -15,6 +15,8 @@
 namespace calibrant {
 namespace {
 
+using Columns = std::vector<std::vector<double>>;
+
 constexpr double kMostCells = 20e6;
 
 // The design is part of the study, so it depends neither on a run's seed nor on the standard library.
@@ -78,19 +80,16 @@ std::vector<double> planned_clusters(SemDraft& draft) {
 }
 
 // Columns with mean 0 and the identity as their covariance matrix, with divisor n - 1.
-SquareMatrix white_columns(std::size_t count, std::size_t rows, std::size_t group) {
+Columns white_columns(std::size_t count, std::size_t rows, std::size_t group) {
   const auto size = static_cast<double>(rows);
-  SquareMatrix columns;
+  Columns columns;
   for (std::size_t place = 0; place < count; ++place) {
     std::vector<double> column = standard_normals(rows, place, group);
     for (int pass = 0; pass < 2; ++pass) {  // the second removes the first's rounding
       const double mean = std::reduce(column.begin(), column.end()) / size;
       for (double& value : column) value -= mean;
-      for (const std::vector<double>& earlier : columns) {
-        const double slope =
-            std::transform_reduce(column.begin(), column.end(), earlier.begin(), 0.0) / (size - 1);
-        for (std::size_t row = 0; row < rows; ++row) column[row] -= slope * earlier[row];
-      }
+      for (const std::vector<double>& earlier : columns)
+        add_scaled(column, -dot(column, earlier) / (size - 1), earlier);
     }
     const double sd = moments_of(column).sd;
     for (double& value : column) value /= sd;
@@ -158,7 +157,7 @@ Table moments_table(SemDraft& draft) {
   if (study.sample_mean.empty() && study.sample_mean_values.empty()) study.meanstructure = false;
   const std::size_t count = draft.outline.observed.size();
   Table table = start_table(draft, study.sample_nobs, "sample_nobs");
-  SquareMatrix values(count);
+  Columns values(count);
   for (std::size_t group = 0; group < groups; ++group) {
     const SampleMoments moments = read_sample_moments(draft, group);
     const auto rows = static_cast<std::size_t>(study.sample_nobs[group]);
@@ -166,13 +165,12 @@ Table moments_table(SemDraft& draft) {
       draft.fail(fmt::format(
           "sample_nobs must be more than the {} variables, or their covariance matrix would be singular",
           count));
-    const SquareMatrix white = white_columns(count, rows, group);
+    const Columns white = white_columns(count, rows, group);
     for (std::size_t place = 0; place < count; ++place) {
       values[place].resize(values[place].size() + rows, moments.means[place]);
       const std::span<double> own = std::span(values[place]).last(rows);
-      for (std::size_t part = 0; part <= place; ++part) {
-        for (std::size_t row = 0; row < rows; ++row) own[row] += moments.root[place][part] * white[part][row];
-      }
+      for (std::size_t part = 0; part <= place; ++part)
+        add_scaled(own, moments.root(static_cast<int>(place), static_cast<int>(part)), white[part]);
     }
   }
   for (std::size_t place = 0; place < count; ++place)

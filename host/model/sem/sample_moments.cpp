@@ -18,7 +18,7 @@ namespace {
 struct NamedNumbers {
   Table table;  // without that column
   std::vector<std::string> row_names;
-  SquareMatrix columns;
+  std::vector<std::vector<double>> columns;
 };
 
 NamedNumbers read_named_numbers(const std::filesystem::path& file) {
@@ -114,14 +114,20 @@ SampleMoments read_sample_moments(const SemDraft& draft, std::size_t group) {
        require_columns(matrix.table, draft.outline.observed, draft.outline.source)) {
     const auto place = static_cast<std::size_t>(std::ranges::find(order, name) - order.begin());
     places.push_back(place);
-    std::vector<double>& row = moments.root.emplace_back();
-    for (const std::size_t earlier : places) row.push_back(covariance(matrix, place, earlier));
     moments.means.push_back(listed.empty() ? 0 : listed[(group * order.size()) + place]);
   }
-  if (const std::size_t valid = factorise(moments.root); valid < places.size()) {
+  const int count = static_cast<int>(places.size());
+  Dense covariances(count, count);
+  for (int row = 0; row < count; ++row) {
+    for (int column = 0; column <= row; ++column)
+      covariances(row, column) = covariances(column, row) = covariance(matrix, places[row], places[column]);
+  }
+  moments.root = lower_root(covariances);
+  for (int row = 0; row < count; ++row) {
+    if (moments.root(row, row) > 0) continue;
     throw InputError(
         fmt::format("{}: the matrix is not positive definite, so no data have it. It first fails at {}.",
-                    matrix.table.source, in_quotes(order[places[valid]])));
+                    matrix.table.source, in_quotes(order[places[row]])));
   }
   if (!study.sample_mean.empty()) moments.means = read_means(draft, study.sample_mean[group], order);
   return moments;

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "host/model/sem/cholesky.hpp"
+#include "host/model/analysis/dense.hpp"
 #include "host/model/sem/draft.hpp"
 
 namespace calibrant {
 
 // Of one group, for the model's observed variables in order.
 struct SampleMoments {
-  SquareMatrix root;          // the Cholesky factor of the covariance matrix
+  Dense root;                 // the Cholesky factor of the covariance matrix
   std::vector<double> means;  // zeros if the study gives none
 };
 

@@ -47,7 +47,7 @@ std::string title_of(const SemDraft& draft) {
 
 }  // namespace
 
-void build_sem(Model& model) {
+const SemSpec& build_sem(Model& model) {
   SemDraft draft;
   draft.model = &model;
   draft.outline = read_outline(model.frozen.sem.value_or(SourceText{}));
@@ -62,7 +62,7 @@ void build_sem(Model& model) {
   write_missingness(draft);
   report_priors(draft);
   model.title = title_of(draft);
-  model.sem = std::move(draft.spec);
+  return model.sem.emplace(std::move(draft.spec));
 }
 
 }  // namespace calibrant

@@ -19,7 +19,7 @@ namespace calibrant {
 namespace {
 
 constexpr std::size_t kMostProducts = 250;
-constexpr Moments kUnitScale{.mean = 0, .sd = 1};
+constexpr MeanAndSd kUnitScale{.mean = 0, .sd = 1};
 
 class VariableReader {
  public:
@@ -149,7 +149,7 @@ class VariableReader {
     std::vector<double> values = read_continuous(name);
     std::vector<double> present = values;
     std::erase_if(present, [](double value) { return std::isnan(value); });
-    const Moments moments = moments_of(present);
+    const MeanAndSd moments = moments_of(present);
     if (moments.sd == 0) fail(name, "is the same in every row");
     draft_->moments[name] = model_->origin == RowOrigin::plan ? kUnitScale : moments;
     if (outline_->levels > 1) check_levels(name, values);
@@ -234,7 +234,7 @@ class VariableReader {
       const std::string& second = relation->multiplied[1].name;
       std::vector<double> product(values[first].size());
       std::ranges::transform(values[first], values[second], product.begin(), std::multiplies{});
-      const Moments moments = moments_of(product);
+      const MeanAndSd moments = moments_of(product);
       if (moments.sd == 0)
         outline_->source.fail(relation->right_offset, "this product is the same in every row.");
       draft_->moments[relation->right] = {moments.mean,

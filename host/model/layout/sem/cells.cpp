@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "host/model/factor/partition.hpp"
 #include "host/model/layout/sem/layout.hpp"
+#include "host/model/sem/partition.hpp"
 #include "host/support/error.hpp"
 #include "kernels/priors/catalogue.hpp"
 

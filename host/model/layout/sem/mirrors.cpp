@@ -2,8 +2,8 @@
 #include <map>
 #include <set>
 
-#include "host/model/factor/partition.hpp"
 #include "host/model/layout/sem/layout.hpp"
+#include "host/model/sem/partition.hpp"
 
 namespace calibrant {
 namespace {
