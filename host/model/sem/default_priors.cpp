@@ -37,12 +37,9 @@ class DefaultChooser {
       : draft_(&draft),
         book_(&book),
         graph_(draft),
-        members_(draft.slots.size()),
         sizes_(draft.nodes()),
         gaps_(draft.nodes()),
-        means_(draft.nodes()) {
-    for (const Slot& slot : draft.slots) members_[slot.holder].push_back(&slot);
-  }
+        means_(draft.nodes()) {}
 
   void choose() && {
     // An origin's prior must cover what the paths add to a mean, so it comes after theirs.
@@ -65,13 +62,7 @@ class DefaultChooser {
       if (!correlation_) correlation_ = book_->freeze("rho", "beta(1, 1)");
       assign_prior(holder, {*correlation_, {}, true, false});
     } else {
-      DefaultPrior prior = default_for(holder);
-      for (const Slot* member : members_[slot.holder]) {
-        if (member->cell.role == holder.cell.role && !member->cell.is_path() &&
-            !member->is(SemRole::variance))
-          prior.scale = std::max(prior.scale, default_for(*member).scale);
-      }
-      assign_prior(holder, {book_->freeze(holder.cell.name, prior), {}, true, true});
+      assign_prior(holder, {book_->freeze(holder.cell.name, default_for(holder)), {}, true, true});
     }
   }
 
@@ -93,6 +84,21 @@ class DefaultChooser {
     return size > 0 ? size : 1;
   }
 
+  // Under effects coding, the size at which equal standardised loadings have the sum that is asked for.
+  std::optional<double> size_from_sum(int block, int factor) {
+    for (const Slot* path : graph_.at(block, factor).outgoing) {
+      if (!path->solved || path->solved->constant == 0) continue;
+      double sum = size_of(block, path->cell.outcome());
+      for (const auto& [index, weight] : path->solved->weights) {
+        const Slot& term = draft_->slots[index];
+        const bool is_sibling = term.is(SemRole::loading) && term.cell.left == factor;
+        sum -= is_sibling ? weight * size_of(block, term.cell.right) : kernels::kNaN;
+      }
+      if (sum / path->solved->constant > 0) return sum / path->solved->constant;
+    }
+    return std::nullopt;
+  }
+
   double factor_size(int block, int factor) {
     const SlotGraph::Node& node = graph_.at(block, factor);
     if (const double variance = draft_->constant(*node.variance).value_or(0); variance > 0)
@@ -101,14 +107,14 @@ class DefaultChooser {
       if (const double weight = draft_->constant(*path).value_or(0); weight != 0)
         return size_of(block, path->cell.outcome()) / std::abs(weight);
     }
-    // Its units may come from a factor with which it shares a loading, or from a constraint on their sum.
+    if (const std::optional<double> size = size_from_sum(block, factor)) return *size;
+    // Its units may come from a factor with which it shares a loading.
     for (const Slot* path : node.outgoing) {
       const Slot& holder = draft_->slots[path->holder];
       const int other_block = draft_->block_of(holder);
       if (holder.is(SemRole::loading) &&
           draft_->node(other_block, holder.cell.left) < draft_->node(block, factor))
         return size_of(other_block, holder.cell.left);
-      if (path->solved && path->solved->constant != 0) return size_of(block, path->cell.outcome());
     }
     return 1;
   }
@@ -185,8 +191,13 @@ class DefaultChooser {
   DefaultPrior default_for(const Slot& slot) {
     const SemCell& cell = slot.cell;
     const int block = draft_->block_of(slot);
-    if (cell.is_path())
-      return {.scale = path_width(slot) * size_of(block, cell.outcome()) / size_of(block, cell.predictor())};
+    if (cell.is_path()) {
+      const double unit = size_of(block, cell.outcome()) / size_of(block, cell.predictor());
+      // Centred on 0, these would leave their whole sum to the one that is solved for.
+      if (slot.is(SemRole::loading) && size_from_sum(block, cell.left))
+        return {.location = unit, .scale = unit};
+      return {.scale = path_width(slot) * unit};
+    }
     const double size = size_of(block, cell.left);
     if (slot.is(SemRole::variance)) return {.shape = DefaultPrior::Shape::spread, .scale = size};
     if (slot.is(SemRole::threshold)) {
@@ -205,7 +216,6 @@ class DefaultChooser {
   SemDraft* draft_;
   PriorBook* book_;
   SlotGraph graph_;
-  std::vector<std::vector<const Slot*>> members_;  // by holder
   std::set<std::size_t> started_;
   NodeValues sizes_;
   NodeValues gaps_;

@@ -241,6 +241,11 @@ class RowReader {
     std::vector<std::string> described;
     study_->group_label.clear();
     for (int group = 0; group < std::ssize(labels); ++group) {
+      if (std::ranges::count(rows, group) == 1) {
+        const auto row = static_cast<std::size_t>(std::ranges::find(rows, group) - rows.begin());
+        throw InputError(fmt::format("{}: {} is a group of one row. Is it misspelt?",
+                                     table_->place(column(study_->group), row), in_quotes(labels[group])));
+      }
       study_->group_label.push_back({labels[group], "group_label"});
       described.push_back(fmt::format("{} ({}{} rows)", in_quotes(labels[group]),
                                       group == 0 ? "" : fmt::format(".g{}, ", group + 1),

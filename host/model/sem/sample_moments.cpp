@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/data/cells.hpp"
 #include "host/data/variable.hpp"
 #include "host/model/builders.hpp"
 #include "host/support/error.hpp"
@@ -14,83 +13,95 @@
 namespace calibrant {
 namespace {
 
-// A file of numbers under a header, with or without a first column of names.
+// A file of numbers under a header, with or without a column of names.
 struct NamedNumbers {
   Table table;  // without that column
   std::vector<std::string> row_names;
-  std::vector<std::vector<double>> columns;
 };
 
-NamedNumbers read_named_numbers(const std::filesystem::path& file) {
-  NamedNumbers read{read_csv(file, CsvKind::matrix), {}, {}};
-  Table& table = read.table;
-  require_observations(table);
-  const Column& first = table.columns[0];
-  if (table.columns.size() > 1 &&
-      (first.name().empty() || !(is_missing(first[0]) || looks_numeric(first[0])))) {
-    for (std::size_t row = 0; row < first.size(); ++row) read.row_names.emplace_back(first[row]);
-    // Some programs number the rows.
-    if (std::ranges::all_of(read.row_names, looks_numeric) && table.find(read.row_names[0]) == nullptr)
-      read.row_names.clear();
-    table.columns.erase(table.columns.begin());
+NamedNumbers read_named_numbers(const SemDraft& draft, const std::filesystem::path& file) {
+  NamedNumbers read{read_csv(file, CsvKind::matrix), {}};
+  std::vector<Column>& columns = read.table.columns;
+  require_observations(read.table);
+  const auto names = std::ranges::find_if(columns, [&](const Column& column) {
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      if (draft.outline.is_observed(std::string(column[row]))) return true;
+    }
+    return false;
+  });
+  if (names != columns.end()) {
+    for (std::size_t row = 0; row < names->size(); ++row) read.row_names.emplace_back((*names)[row]);
+    columns.erase(names);
   }
-  for (const Column& column : table.columns) read.columns.push_back(read_measurements(table, column));
+  // What is left with no name only numbers the rows, unless it has words that might have ordered them.
+  if (!columns.empty() && columns[0].name().empty()) {
+    read_numbers(read.table, columns[0]);
+    columns.erase(columns.begin());
+  }
   return read;
 }
 
-void check_shape(const NamedNumbers& matrix) {
+// Throws InputError unless the name is there once.
+std::size_t place_of(const std::string& name, const std::vector<std::string>& names, const Table& table,
+                     std::string_view what) {
+  if (std::ranges::count(names, name) != 1)
+    throw InputError(fmt::format("{}: there must be one {} for {}.{}", table.source, what, in_quotes(name),
+                                 suggest_names(name, names)));
+  return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+}
+
+// Of the model's variables, from either triangle, or from both if they agree.
+Dense read_covariances(const NamedNumbers& matrix, const std::vector<std::string>& names) {
+  constexpr double kRounding = 1e-6;
   const Table& table = matrix.table;
-  if (table.rows() != table.columns.size()) {
+  if (matrix.row_names.empty() && table.rows() != table.columns.size()) {
     throw InputError(
         fmt::format("{}: the header names {} variables, but there are {} rows. A covariance matrix has a "
                     "header of names and a row for each.",
                     table.source, table.columns.size(), table.rows()));
   }
-  for (std::size_t row = 0; row < matrix.row_names.size(); ++row) {
-    if (matrix.row_names[row] == table.columns[row].name()) continue;
-    throw InputError(fmt::format(
-        "{}, line {}: the row is named {}, but its column is {}. Give rows and columns in one order.",
-        table.source, table.lines[row], in_quotes(matrix.row_names[row]),
-        in_quotes(table.columns[row].name())));
+  std::vector<std::size_t> rows;
+  std::vector<std::vector<double>> columns;
+  for (const std::string& name : names) {
+    rows.push_back(place_of(name, matrix.row_names.empty() ? table.names() : matrix.row_names, table, "row"));
+    columns.push_back(read_measurements(table, table.at(name)));
   }
-}
-
-// From either triangle, or from both if they agree.
-double covariance(const NamedNumbers& matrix, std::size_t row, std::size_t column) {
-  constexpr double kRounding = 1e-6;
-  const double given = matrix.columns[column][row];
-  const double mirrored = matrix.columns[row][column];
-  const auto fail = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: {}.", matrix.table.place(matrix.table.columns[column], row), cause));
-  };
-  if (std::isnan(given) && std::isnan(mirrored)) fail("the value is missing");
-  if (std::abs(given - mirrored) >
-      kRounding * std::sqrt(std::abs(matrix.columns[row][row] * matrix.columns[column][column]))) {
-    fail(fmt::format(
-        "{} is not the {} across the diagonal. Give a symmetric matrix, or leave one triangle empty", given,
-        mirrored));
+  const int count = static_cast<int>(names.size());
+  Dense covariances(count, count);
+  for (int row = 0; row < count; ++row) {
+    for (int column = 0; column <= row; ++column) {
+      const double given = columns[column][rows[row]];
+      const double mirrored = columns[row][rows[column]];
+      const auto fail = [&](const std::string& cause) {
+        throw InputError(fmt::format("{}: {}.", table.place(table.at(names[column]), rows[row]), cause));
+      };
+      if (std::isnan(given) && std::isnan(mirrored)) fail("the value is missing");
+      if (std::abs(given - mirrored) >
+          kRounding * std::sqrt(std::abs(columns[row][rows[row]] * columns[column][rows[column]])))
+        fail(fmt::format(
+            "{} is not the {} across the diagonal. Give a symmetric matrix, or leave one triangle empty",
+            given, mirrored));
+      covariances(row, column) = covariances(column, row) = std::isnan(given) ? mirrored : given;
+    }
   }
-  return std::isnan(given) ? mirrored : given;
+  return covariances;
 }
 
 // The file has one row under the variables' names, or one column, beside names or in the matrix's order.
-std::vector<double> read_means(const SemDraft& draft, const std::filesystem::path& file,
+std::vector<double> read_means(const NamedNumbers& file, const std::vector<std::string>& names,
                                const std::vector<std::string>& order) {
-  const NamedNumbers read = read_named_numbers(file);
-  const bool is_row = read.table.rows() == 1 && read.columns.size() > 1;
-  const std::vector<std::string> names =
-      is_row ? read.table.names() : (read.row_names.empty() ? order : read.row_names);
-  if (!is_row && (read.columns.size() > 1 || names.size() != read.table.rows())) {
-    throw InputError(file.string() + ": give the means as a header of names and one row of numbers.");
-  }
+  const Table& table = file.table;
+  const bool is_row = table.rows() == 1 && file.row_names.empty();
+  const std::vector<std::string>& rows = file.row_names.empty() ? order : file.row_names;
+  if (!is_row && (table.columns.size() != 1 || rows.size() != table.rows()))
+    throw InputError(table.source + ": give the means as a header of names and one row of numbers.");
   std::vector<double> means;
-  for (const Mention& variable : draft.outline.observed) {
-    const auto place = static_cast<std::size_t>(std::ranges::find(names, variable.name) - names.begin());
-    if (std::ranges::count(names, variable.name) == 1)
-      means.push_back(is_row ? read.columns[place][0] : read.columns[0][place]);
-    if (std::ranges::count(names, variable.name) != 1 || std::isnan(means.back()))
-      throw InputError(
-          fmt::format("{}: there must be one mean for {}.", file.string(), in_quotes(variable.name)));
+  for (const std::string& name : names) {
+    const std::size_t place = place_of(name, is_row ? table.names() : rows, table, "mean");
+    const Column& column = table.columns[is_row ? place : 0];
+    const std::size_t row = is_row ? 0 : place;
+    if (std::isnan(means.emplace_back(read_measurements(table, column)[row])))
+      throw InputError(table.place(column, row) + ": the value is missing.");
   }
   return means;
 }
@@ -99,37 +110,29 @@ std::vector<double> read_means(const SemDraft& draft, const std::filesystem::pat
 
 SampleMoments read_sample_moments(const SemDraft& draft, std::size_t group) {
   const Study& study = draft.study();
-  const NamedNumbers matrix = read_named_numbers(study.sample_cov[group]);
-  check_shape(matrix);
-  const std::vector<std::string> order = matrix.table.names();
-  const std::vector<double>& listed = study.sample_mean_values;
-  if (!listed.empty() && listed.size() != order.size() * study.sample_cov.size()) {
-    draft.fail(fmt::format(
-        "sample_mean has {} numbers, but needs one for each of the {} variables of {}, in each group",
-        listed.size(), order.size(), matrix.table.source));
-  }
-  SampleMoments moments;
-  std::vector<std::size_t> places;
-  for (const std::string& name :
-       require_columns(matrix.table, draft.outline.observed, draft.outline.source)) {
-    const auto place = static_cast<std::size_t>(std::ranges::find(order, name) - order.begin());
-    places.push_back(place);
-    moments.means.push_back(listed.empty() ? 0 : listed[(group * order.size()) + place]);
-  }
-  const int count = static_cast<int>(places.size());
-  Dense covariances(count, count);
-  for (int row = 0; row < count; ++row) {
-    for (int column = 0; column <= row; ++column)
-      covariances(row, column) = covariances(column, row) = covariance(matrix, places[row], places[column]);
-  }
-  moments.root = lower_root(covariances);
-  for (int row = 0; row < count; ++row) {
+  const NamedNumbers matrix = read_named_numbers(draft, study.sample_cov[group]);
+  const std::vector<std::string> names =
+      require_columns(matrix.table, draft.outline.observed, draft.outline.source);
+  SampleMoments moments{lower_root(read_covariances(matrix, names)), std::vector<double>(names.size())};
+  for (int row = 0; row < moments.root.rows(); ++row) {
     if (moments.root(row, row) > 0) continue;
     throw InputError(
         fmt::format("{}: the matrix is not positive definite, so no data have it. It first fails at {}.",
-                    matrix.table.source, in_quotes(order[places[row]])));
+                    matrix.table.source, in_quotes(names[row])));
   }
-  if (!study.sample_mean.empty()) moments.means = read_means(draft, study.sample_mean[group], order);
+  const std::vector<std::string> order = matrix.table.names();
+  if (!study.sample_mean.empty())
+    moments.means = read_means(read_named_numbers(draft, study.sample_mean[group]), names, order);
+  if (const std::vector<double>& listed = study.sample_mean_values; !listed.empty()) {
+    if (listed.size() != order.size() * study.sample_cov.size()) {
+      draft.fail(fmt::format(
+          "sample_mean has {} numbers, but needs one for each of the {} variables of {}, in each group",
+          listed.size(), order.size(), matrix.table.source));
+    }
+    for (std::size_t place = 0; place < names.size(); ++place)
+      moments.means[place] =
+          listed[(group * order.size()) + place_of(names[place], order, matrix.table, "column")];
+  }
   return moments;
 }
 

@@ -133,8 +133,11 @@ class VariableReader {
     const bool only_predicts = outline_->covariates.contains(name) || !outline_->is_observed(name);
     if (only_predicts && !looks_numeric(cells[first])) {
       if (const std::vector<std::string> codes = find_categories(table, cells); !are_numbers(codes)) {
-        if (codes.size() > 2)
-          fail(name, fmt::format("has {} categories. Give each but one a column of 0 and 1", codes.size()));
+        if (codes.size() > 2) {
+          fail(name,
+               fmt::format("has {} categories, such as {}, {} and {}. Give each but one a column of 0 and 1",
+                           codes.size(), in_quotes(codes[0]), in_quotes(codes[1]), in_quotes(codes[2])));
+        }
         draft_->note(fmt::format("Column {} counts as 0 for {} and 1 for {}.", in_quotes(name),
                                  in_quotes(codes.front()), in_quotes(codes.back())));
         return read_categories(table, cells, codes);

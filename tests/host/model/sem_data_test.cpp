@@ -44,6 +44,9 @@ TEST_F(SemData, NumbersGroupsAsTheyAppearAndDropsRowsWithoutOne) {
   const Model chosen = sem("y2 ~ x1", {{"group", "wave"}, {"group_label", "3"}, {"group_label", "1"}});
   EXPECT_EQ(spec(chosen).rows, 40);
   EXPECT_EQ(spec(chosen).row_groups.front(), 1);
+  set_cell(0, "site", "North");
+  EXPECT_THAT(refused("y1 ~ x1", {by_site_}),
+              HasSubstr("line 2, column 'site': 'North' is a group of one row"));
 }
 
 TEST_F(SemData, KeepsRowsWithMissingCellsAndModelsIncompleteCovariates) {
@@ -140,6 +143,7 @@ TEST_F(SemData, MakesRowsWithExactlyTheSampleMoments) {
               "\"\",\"x\"\n\"c\",30\n\"a\",10\n\"b\",20\n"},
              {"\"a\",\"b\",\"c\"\n\"a\",4,1,0.5\n\"b\",1,9,-2\n\"c\",0.5,-2,1\n",
               "name,mean\nb,20\na,10\nc,30\n"},
+             {"c,b,a,item,note\n0.5,1,4,a,ok\n1,-2,0.5,c,\n-2,9,1,b,\n", "a,b,c,note\n10,20,30,ok\n"},
              {"item;a;b;c\na;4;1;0,5\nb;;9;-2\nc;;;1\n", "a;b;c\n10;20;30\n"}}) {
     EXPECT_EQ(to_csv(sem("c ~ a + b", moments(matrix, means)).table), to_csv(model.table)) << matrix;
   }
@@ -157,7 +161,8 @@ TEST_F(SemData, LeavesOutInterceptsWithoutMeansAndRefusesFaultyMoments) {
   for (const auto& [matrix, cause] : Cases{{"a,b\n1,0.5\n0.4,1\n", "line 3, column 'a': 0.4 is not the 0.5"},
                                            {"a,b\n1,2\n2,1\n", "not positive definite"},
                                            {"a,b\n1,\n,1\n", "the value is missing"},
-                                           {",a,b\nb,1,0\na,0,1\n", "in one order"},
+                                           {",a,b\na,1,0\nB,0,1\n", "one row for 'b'"},
+                                           {"a,b\nn/a,0\n0,1\n", "line 2, column 'a': 'n/a' is not a number"},
                                            {"a,b\n1,0\n0,1\n2,3\n", "there are 3 rows"}}) {
     EXPECT_THAT(refused("a ~ b", moments(matrix)), HasSubstr(cause));
   }

@@ -53,7 +53,9 @@ TEST_F(SemPriors, ScalesDefaultsToTheData) {
   EXPECT_EQ(chosen.at("b~~b"), "gamma(2, 0.2)[sd]");
   EXPECT_EQ(chosen.at("b~1"), "normal(20, 25)");
   EXPECT_EQ(priors(sem("f =~ 2*b + a + c")).at("f~~f"), "gamma(2, 0.4)[sd]");
-  EXPECT_EQ(priors(sem("f =~ NA*b + k*b + m*c\nk == 2 - m")).at("f~~f"), "gamma(2, 0.2)[sd]");
+  const auto effects = priors(sem("f =~ NA*k*a + m*b + n*c\nk == 3 - m - n"));
+  EXPECT_EQ(effects.at("f~~f"), "gamma(2, 0.5)[sd]");
+  EXPECT_EQ(effects.at("f=~b"), "normal(2.5, 2.5)");
   EXPECT_EQ(priors(sem("a ~ b")).at("a~b"), "normal(0, 0.2)");
   EXPECT_EQ(priors(sem("a ~ 3*b")).at("a~1"), "normal(2, 62.5)");
   EXPECT_EQ(priors(sem("a ~ c + b:c")).at("a~c"), "normal(0, 4.47)");

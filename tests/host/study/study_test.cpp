@@ -39,6 +39,17 @@ b_Sepal.Length = "normal(0, 2)"
   EXPECT_EQ(load_study(file, std::vector<StudyFlag>{{"data", "e.csv"}}).data, "e.csv");
 }
 
+TEST(Study, AFlagReplacesTheFilesSourceOfRows) {
+  const ScratchFolder folder;
+  const auto with = [&](const char* text, const StudyFlag& flag) {
+    return load_study(folder.write("s.toml", text), std::vector{flag});
+  };
+  EXPECT_TRUE(with("data = 'd.csv'", {"rows", "5"}).data.empty());
+  EXPECT_TRUE(with("rows = 50\ncluster_size = 5", {"data", "d.csv"}).rows.empty());
+  EXPECT_EQ(with("rows = 50\ncluster_size = 5", {"rows", "80"}).cluster_size, 5);
+  EXPECT_EQ(with("sample_cov = 'a.csv'\nsample_nobs = 9", {"sample_cov", "b.csv"}).sample_nobs.at(0), 9);
+}
+
 TEST(Study, KnowsWhereEachTextIsInTheFile) {
   const ScratchFolder folder;
   const Study study =
@@ -59,6 +70,10 @@ TEST(Study, NamesThePlaceAndCauseOfAFault) {
            {"data = ['a', 'b']", "takes one value"},
            {"std_lv = 'yes'", "true or false"},
            {"rows = 0", "positive whole number"},
+           {"[missingness]\nrate = 20", "line 2, column 8: the rate of missingness must be"},
+           {"[missingness]\nrte = 0.2", "Did you mean 'missingness_rate'"},
+           {"[missingness]\nstd_lv = true", "Move it above the line [missingness]"},
+           {"sample_mean = [1.5, 'x']", "must be a number"},
            {"version = 2", "version 1 only"},
        }) {
     EXPECT_THAT(refusal([&] { load_study(folder.write("s.toml", text)); }), HasSubstr(message));
