@@ -42,17 +42,19 @@ ExitStatus execute(Arguments arguments) {
     return deliver(run_rank(arguments.folder, {.run = arguments.run, .alpha = arguments.sbc.alpha}),
                    arguments);
   }
-  const Model model = build_model(load_study(arguments.study, arguments.study_flags, arguments.priors));
+  const Study study = load_study(arguments.study, arguments.study_flags, arguments.priors);
+  arguments.fit.run = arguments.run;
+  if (arguments.command == "predict") {
+    arguments.predict.fit = arguments.fit;
+    return deliver(run_predict(study, arguments.predict), arguments);
+  }
+  const Model model = build_model(study);
   if (arguments.command == "simulate") {
     return deliver(run_simulate(model, {.run = arguments.run, .simulations = arguments.sbc.simulations}),
                    arguments);
   }
-  arguments.fit.run = arguments.run;
   if (arguments.command == "fit") return deliver(run_fit(model, arguments.fit), arguments);
-  if (arguments.command == "predict") {
-    arguments.predict.fit = arguments.fit;
-    return deliver(run_predict(model, arguments.predict), arguments);
-  }
+
   arguments.sbc.run = arguments.run;
   return deliver(run_sbc(model, arguments.sbc), arguments);
 }

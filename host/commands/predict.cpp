@@ -89,7 +89,9 @@ void warn_of_close_imputations(PredictResult& result) {
 
 }  // namespace
 
-PredictResult run_predict(const Model& model, const PredictOptions& options) {
+PredictResult run_predict(Study study, const PredictOptions& options) {
+  study.keeps_empty_rows = true;
+  const Model model = build_model(study);
   const Stopwatch stopwatch;
   check_request(model, options);
   const SemSpec& spec = model.sem.value();
@@ -103,8 +105,10 @@ PredictResult run_predict(const Model& model, const PredictOptions& options) {
   result.draws = std::min(options.draws, result.fit.sampler.chains * result.fit.sampler.draws);
   result.imputations = options.imputations;
   result.lines = model.table.lines;
-  for (const std::vector<int>& rows : cluster_members(spec))
+  for (const std::vector<int>& rows : cluster_members(spec)) {
     result.clusters.emplace_back(model.table.at(model.frozen.cluster)[rows.front()]);
+    result.cluster_lines.push_back(result.lines[rows.front()]);
+  }
   Predictions predictions = predict(spec, spaced_draws(result.fit, result.draws),
                                     {.seed = run.seed,
                                      .threads = run.execution.threads,

@@ -14,6 +14,6 @@ struct PredictOptions {
 };
 
 // Writes the summaries and the completed data to the output folder, if there is one.
-PredictResult run_predict(const Model& model, const PredictOptions& options);
+PredictResult run_predict(Study study, const PredictOptions& options);
 
 }  // namespace calibrant

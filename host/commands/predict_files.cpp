@@ -32,6 +32,21 @@ void replace_decimal_commas(Column& column) {
   column = std::move(pointed);
 }
 
+// The model's table has a cluster's value in all its rows, where the file may have it in only one.
+void copy_cluster_values(Table& data, const Table& used) {
+  for (Column& column : data.columns) {
+    const Column* source = used.find(column.name());
+    if (source == nullptr) continue;
+    Column filled(column.name());
+    for (std::size_t row = 0, place = 0; row < column.size(); ++row) {
+      const bool is_used = place < used.rows() && used.lines[place] == data.lines[row];
+      filled.push_back(is_used && is_missing(column[row]) ? (*source)[place] : column[row]);
+      if (is_used) ++place;
+    }
+    column = std::move(filled);
+  }
+}
+
 void append_value(std::string& text, const PredictedVariable& variable, double value) {
   if (variable.codes.empty()) {
     append_number(text, value);
@@ -74,6 +89,7 @@ PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputa
   std::erase_if(data_.columns, [](const Column& column) {
     return column.name() == ".imputation" || column.name() == ".line";
   });
+  copy_cluster_values(data_, model.table);
   if (data_.marks.comma) std::ranges::for_each(data_.columns, replace_decimal_commas);
 }
 
@@ -121,8 +137,9 @@ std::vector<fs::path> PredictionFiles::write(const PredictResult& result, int th
   };
   const auto line_of = [&](int row) { return std::to_string(result.lines[row]); };
   summarise(kScoresFile, result.scores, line_of);
-  summarise(kClusterScoresFile, result.cluster_scores,
-            [&](int cluster) { return csv_field(result.clusters[cluster]); });
+  summarise(kClusterScoresFile, result.cluster_scores, [&](int cluster) {
+    return fmt::format("{},{}", csv_field(result.clusters[cluster]), result.cluster_lines[cluster]);
+  });
   summarise(kMissingFile, result.missing, line_of);
 
   const std::size_t summaries = files.size();

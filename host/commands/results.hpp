@@ -100,7 +100,8 @@ struct PredictResult {
   int draws = 0;  // of the posterior, behind each prediction
   int imputations = 0;
   std::vector<int> lines;             // of each row in the data file
-  std::vector<std::string> clusters;  // their names
+  std::vector<std::string> clusters;  // their names, which two groups may share
+  std::vector<int> cluster_lines;     // of their first rows
   std::vector<PredictedVariable> scores;
   std::vector<PredictedVariable> cluster_scores;
   std::vector<PredictedVariable> missing;

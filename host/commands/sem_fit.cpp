@@ -43,11 +43,6 @@ void summarise(std::vector<ParameterFit>& list, const FitResult& result, int thr
   });
 }
 
-const std::string& value_name(const SemSpec& spec, std::size_t value) {
-  return value < spec.cells.size() ? spec.cells[value].name
-                                   : spec.definitions[value - spec.cells.size()].name;
-}
-
 std::string outcome_name(const SemSpec& spec, const Outcome& outcome) {
   return variable_name(spec, outcome.variable) +
          (outcome.group > 0 ? fmt::format(".g{}", outcome.group + 1) : "") + (outcome.level > 0 ? ".l2" : "");
@@ -74,8 +69,8 @@ std::string section_title(const Model& model, const SemCell& cell) {
   std::string title = kRoles.at(static_cast<std::size_t>(cell.role));
   if (spec.levels() == 2) title += cell.level == 0 ? ", within clusters" : ", between clusters";
   if (spec.groups == 1) return title;
-  const auto row = std::ranges::find(spec.row_groups, cell.group) - spec.row_groups.begin();
-  return fmt::format("{}, group {} ({})", title, cell.group + 1, model.table.at(model.frozen.group)[row]);
+
+  return fmt::format("{}, group {} ({})", title, cell.group + 1, model.group_labels[cell.group]);
 }
 
 // `lines` has one for each value.
@@ -109,7 +104,13 @@ void add_standardised(FitResult& result, const Model& model, const FitOptions& o
 
   std::vector<SemLine> lines(values);
   for (int value = 0; value < values; ++value) {
-    lines[value].name = value_name(spec, value);
+    if (value < std::ssize(spec.cells)) {
+      if (is_background(spec.cells[value])) continue;
+      lines[value].name = spec.cells[value].name;
+      lines[value].label = spec.cells[value].label;
+    } else {
+      lines[value].name = spec.definitions[value - spec.cells.size()].name;
+    }
     lines[value].fixed = result.chains.front().draws[kernels::kSamplerColumns + value];
     result.standardised.push_back(
         {.name = lines[value].name, .column = {}, .summary = {}, .place = first_place + value});

@@ -76,9 +76,8 @@ Json fit_json(const FitResult& result) {
 }
 
 // Each variable is an object of equally long arrays, which R and pandas read as a table.
-template <class Unit>
-Json predictions_json(std::span<const PredictedVariable> variables, const char* unit_key,
-                      const std::vector<Unit>& units) {
+Json predictions_json(std::span<const PredictedVariable> variables, std::span<const int> lines,
+                      std::span<const std::string> clusters = {}) {
   Json json = Json::object();
   for (const PredictedVariable& variable : variables) {
     Json table = Json::object();
@@ -92,7 +91,9 @@ Json predictions_json(std::span<const PredictedVariable> variables, const char* 
         return variable.codes.empty() ? Json(value) : Json(variable.codes[static_cast<std::size_t>(value)]);
       };
     };
-    add(unit_key, [&](const Prediction& prediction) { return Json(units[prediction.unit]); });
+    if (!clusters.empty())
+      add("cluster", [&](const Prediction& prediction) { return clusters[prediction.unit]; });
+    add("line", [&](const Prediction& prediction) { return lines[prediction.unit]; });
     add("mean", &Prediction::mean);
     add("sd", &Prediction::sd);
     add("q05", quantile(&Prediction::q05));
@@ -191,9 +192,9 @@ std::string to_json(const PredictResult& result) {
   Json body = fit_json(result.fit);
   body["score_draws"] = result.draws;
   body["imputations"] = result.imputations;
-  body["scores"] = predictions_json(result.scores, "line", result.lines);
-  body["cluster_scores"] = predictions_json(result.cluster_scores, "cluster", result.clusters);
-  body["missing"] = predictions_json(result.missing, "line", result.lines);
+  body["scores"] = predictions_json(result.scores, result.lines);
+  body["cluster_scores"] = predictions_json(result.cluster_scores, result.cluster_lines, result.clusters);
+  body["missing"] = predictions_json(result.missing, result.lines);
   return with_run(result.run, body);
 }
 

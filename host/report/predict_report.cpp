@@ -91,7 +91,9 @@ Document describe(const PredictResult& result, Medium medium) {
       fmt::format("Each prediction is over {} posterior draws. A row is named by its line in the data file.",
                   result.draws));
   const auto line_of = [&](int row) { return std::to_string(result.lines[row]); };
-  const auto cluster_of = [&](int cluster) { return result.clusters[cluster]; };
+  const auto cluster_of = [&](int cluster) {
+    return fmt::format("{} (line {})", result.clusters[cluster], result.cluster_lines[cluster]);
+  };
   add_part(document, {"Factor scores", "factor", "line", result.scores, line_of, true}, medium);
   add_part(document,
            {"Factor scores of clusters", "factor", "cluster", result.cluster_scores, cluster_of, true},

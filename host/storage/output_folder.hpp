@@ -23,7 +23,8 @@ struct SummaryFile {
   std::string_view header;
 };
 inline constexpr SummaryFile kScoresFile{"scores.csv", "line,factor,mean,sd,q05,q50,q95\n"};
-inline constexpr SummaryFile kClusterScoresFile{"cluster-scores.csv", "cluster,factor,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kClusterScoresFile{"cluster-scores.csv",
+                                                "cluster,line,factor,mean,sd,q05,q50,q95\n"};
 inline constexpr SummaryFile kMissingFile{"missing.csv", "line,variable,mean,sd,q05,q50,q95\n"};
 
 std::filesystem::path ranks_file(const std::filesystem::path& folder, std::string_view command);

@@ -59,7 +59,8 @@ struct Study {
   bool orthogonal = false;
   bool meanstructure = true;
   MissingnessPlan missingness;
-  std::string_view sem_key;  // one that was given and that only a sem takes, if there is any
+  bool keeps_empty_rows = false;  // no key: `predict` has a use for rows with no observed response
+  std::string_view sem_key;       // one that was given and that only a sem takes, if there is any
 
   // Leaves the study with no data, rows or sample moments.
   void forget_observations();

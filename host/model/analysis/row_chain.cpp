@@ -2,19 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 
 namespace calibrant {
 namespace {
 
 constexpr int kStartingRounds = 20;
-
-[[noreturn]] void refuse_singular(const SemSpec& spec, int variable) {
-  throw std::runtime_error(
-      "cannot predict: '" + variable_name(spec, variable) +
-      "' is ordinal or multiplied, and zero variances make it an exact function of other "
-      "unobserved variables.");
-}
 
 // Takes all the variables' deviations to those of the known ones from their centres.
 Dense centring(const ReducedForm& form, std::span<const int> known) {
@@ -42,13 +34,7 @@ RowChain::RowChain(const Equations& equations, std::span<const double> values, c
   const Dense& root = conditional.known_root;
   for (int place = fixed; place < root.rows(); ++place) {
     const int variable = known[place];
-    const bool ordinal = variable < spec_.first_factor() && spec_.responses[variable].categories > 0;
-    if (root(place, place) == 0) {
-      if (ordinal) refuse_singular(spec_, variable);
-      const std::span<const int> own(&place, 1);
-      add_copy(variable, (select(centred, own) - divide_by_root(select(root, own), root) * centred).cells());
-      continue;
-    }
+
     Site& site = sites_.emplace_back();
     site.variable = variable;
     site.multiplied = std::ranges::any_of(spec_.products, [&](const SemProduct& product) {
@@ -58,22 +44,13 @@ RowChain::RowChain(const Equations& equations, std::span<const double> values, c
     const double variance = dot(unexplained, unexplained);
     site.sd = std::sqrt(site.multiplied ? variance : 1 / precision_(variable, variable));
     slowness = std::max(slowness, variance * precision_(variable, variable));
-    if (!ordinal) continue;
+    if (variable >= spec_.first_factor() || spec_.responses[variable].categories == 0) continue;
     site.cuts = {-kernels::kInfinity};
     for (const int cell : equations.threshold_cells(variable)) site.cuts.push_back(values[cell]);
     site.cuts.push_back(kernels::kInfinity);
   }
   // Single-site steps need about as many sweeps as the other sites divide a site's variance by.
   sweeps_ = static_cast<int>(std::clamp(std::ceil(1.5 * slowness), 3.0, 100.0));
-}
-
-void RowChain::add_copy(int variable, std::span<const double> weights) {
-  const auto leans_on = [&](int other) { return std::abs(weights[other]) > 1e-7; };
-  if (std::ranges::any_of(sites_, leans_on, &Site::variable) ||
-      std::ranges::any_of(index_range(spec_.first_product(), spec_.variables()), leans_on)) {
-    refuse_singular(spec_, variable);
-  }
-  copies_.push_back({variable, {weights.begin(), weights.end()}});
 }
 
 void RowChain::multiply() {
@@ -90,7 +67,6 @@ void RowChain::set(int variable, double value) {
 
 // The thresholds have moved since the row was last visited.
 void RowChain::enter_row(int row) {
-  for (const Copy& copy : copies_) deviations_[copy.variable] -= dot(copy.weights, deviations_);
   for (Site& site : sites_) {
     const double category = site.cuts.empty() ? kernels::kNaN : column_of(spec_, site.variable)[row];
     const bool bounded = !std::isnan(category);
@@ -158,7 +134,7 @@ void RowChain::advance(Dense& variables, std::span<const int> rows, bool startin
       variables(variable, column) = means_[variable] + deviations_[variable];
     };
     for (const Site& site : sites_) keep(site.variable);
-    for (const Copy& copy : copies_) keep(copy.variable);
+
     for (int product = spec_.first_product(); product < variables.rows(); ++product) keep(product);
   }
 }

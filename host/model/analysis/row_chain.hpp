@@ -13,8 +13,7 @@ namespace calibrant {
 // For one posterior draw and one pattern of missing cells.
 class RowChain {
  public:
-  // Of `known`, the first `fixed` are continuous data and the rest are sampled. Throws std::runtime_error if
-  // zero variances leave the sampled ones no joint density.
+  // Of `known`, the first `fixed` are continuous data and the rest are sampled. They have a joint density.
   RowChain(const Equations& equations, std::span<const double> values, const ReducedForm& form,
            const Conditional& conditional, std::span<const int> known, int fixed);
 
@@ -31,13 +30,7 @@ class RowChain {
     double lowest = 0;         // in the current row
     double highest = 0;
   };
-  // A multiplied variable that the data determine, with the weights under which the deviations sum to zero.
-  struct Copy {
-    int variable = 0;
-    std::vector<double> weights;
-  };
 
-  void add_copy(int variable, std::span<const double> weights);
   void enter_row(int row);
   void set(int variable, double value);
   void multiply();
@@ -48,7 +41,7 @@ class RowChain {
   std::span<const double> means_;
   Dense precision_;  // of all the variables' deviations, products included
   std::vector<Site> sites_;
-  std::vector<Copy> copies_;
+
   int sweeps_ = 0;
 
   std::vector<double> deviations_;  // of the current row from `means_`

@@ -1,6 +1,7 @@
 #include "host/model/analysis/standardiser.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "kernels/models/sem/expression.hpp"
 
@@ -24,16 +25,20 @@ Standardiser::Standardiser(const SemSpec& spec) : spec_(&spec) {
   for (int group = 0; group < spec.groups; ++group) {
     for (int level = 0; level < spec.levels(); ++level) {
       const Equations& equations = moments_.emplace_back(spec, group, level).equations();
-      for (int variable = 0; variable < spec.first_covariate(); ++variable) {
-        if (equations.predictors_of(variable) > 0)
-          outcomes_.push_back({group, level, variable, equations.variance_cell(variable)});
+      std::set<int> explained;
+      for (const int index : equations.cells()) {
+        const SemCell& cell = spec.cells[index];
+        if (cell.is_path() && !is_background(cell)) explained.insert(cell.outcome());
+      }
+      for (const int variable : explained) {
+        outcomes_.push_back({group, level, variable, equations.variance_cell(variable)});
       }
     }
   }
 }
 
 void Standardiser::standardise(std::span<const double> values, std::span<double> out) const {
-  std::size_t next_outcome = values.size();
+  std::size_t next_outcome = 0;
   for (const ImpliedMoments& moments : moments_) {
     const Equations& equations = moments.equations();
     const Dense covariance = moments.at(values).covariance;
@@ -49,9 +54,11 @@ void Standardiser::standardise(std::span<const double> values, std::span<double>
     };
     for (const int cell : equations.cells())
       out[cell] = values[cell] == 0 ? 0 : values[cell] / divisor(spec_->cells[cell]);
-    for (int variable = 0; variable < spec_->first_covariate(); ++variable) {
-      if (equations.predictors_of(variable) == 0) continue;
-      out[next_outcome++] = 1 - residual_variance(variable) / covariance(variable, variable);
+    for (; next_outcome < outcomes_.size(); ++next_outcome) {
+      const Outcome& outcome = outcomes_[next_outcome];
+      if (&moments != &moments_[outcome.group * spec_->levels() + outcome.level]) break;
+      out[values.size() + next_outcome] =
+          1 - residual_variance(outcome.variable) / covariance(outcome.variable, outcome.variable);
     }
   }
   std::size_t next_definition = spec_->cells.size();

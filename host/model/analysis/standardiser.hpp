@@ -8,7 +8,13 @@
 
 namespace calibrant {
 
-// A variable that has predictors in some group and level.
+// Whether the cell is free but not the user's: part of a saturated model for covariates or auxiliary
+// variables.
+inline bool is_background(const SemCell& cell) {
+  return !cell.reported && (cell.parameter >= 0 || !cell.terms.empty());
+}
+
+// A variable to which the user gave predictors in some group and level.
 struct Outcome {
   int group = 0;
   int level = 0;

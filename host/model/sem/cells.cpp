@@ -142,6 +142,7 @@ class CellWriter {
     const Slot& slot = slots_[index];
     SemSpec& spec = draft_->spec;
     SemCell& cell = spec.cells.emplace_back(slot.cell);
+    if (!slot.labels.empty()) cell.label = slot.labels.front().name;
     cell.reported = !slot.fixed && !slot.background;
     if (slot.fixed) {
       cell.constant = *slot.fixed;

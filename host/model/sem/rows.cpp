@@ -215,7 +215,7 @@ class RowReader {
     }
     std::vector<bool> dropped = lacking(incomplete);
     for (std::size_t row = 0; row < dropped.size(); ++row)
-      dropped[row] = empty[row] && (dropped[row] || unplaced[row]);
+      dropped[row] = empty[row] && (unplaced[row] || (dropped[row] && !study_->keeps_empty_rows));
     drop(dropped, "no observed response");
     return {incomplete.begin(), incomplete.end()};
   }

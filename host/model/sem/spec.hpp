@@ -26,6 +26,7 @@ struct SemTerm {
 // One cell of the model's matrices, listed at most once. A cell that is not listed is zero.
 struct SemCell {
   std::string name;      // visual=~x2, x1~1.g2, u1|t1
+  std::string label;     // the user's, if there is one
   bool reported = true;  // false where the syntax or a default fixes it
   SemRole role = SemRole::loading;
   int group = 0;

@@ -206,9 +206,8 @@ TEST(Predictions, CoverTheTruthWithProducts) {
       .check();
 }
 
-TEST(Predictions, CoverTheTruthWhereAMultipliedFactorIsItsOnlyIndicator) {
-  Coverage({1500, "a b y", "f g", "", "f:g",
-            "f=~a 2 g=~b 1 g~f 0.3 y~f:g 0.8 a~1 1 f~~f 1 g~~g 1 a~~a 0 b~~b 0.5 y~~y 0.4"})
+TEST(Predictions, CoverTheTruthWhereAResponseIsMultiplied) {
+  Coverage({1500, "a b y", "g", "", "a:g", "g=~b 1 g~a 0.3 y~a:g 0.8 a~1 1 g~~g 1 a~~a 2 b~~b 0.5 y~~y 0.4"})
       .check();
 }
 
