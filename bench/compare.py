@@ -3,7 +3,6 @@
 import argparse
 import math
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,17 +14,15 @@ from typing import Any
 
 import numpy as np
 from ess import bulk_ess, minimum_bulk_ess
+from heavy import print_heavy_cases
 from measure import (
     NotInstalledError,
     Peer,
     Settings,
     Timing,
     print_comparison,
-    print_header,
-    print_row,
     processor,
     progress,
-    run,
     timing_of_refits,
 )
 from ours import Calibrant
@@ -36,24 +33,22 @@ PEER_DRAWS = 1000
 WARMUPS = (150, 500)
 HOPELESS = 2.5  # a pilot this many times slower than the quickest is judged on the fits it has finished
 AGREEMENT_CHAINS = 4
-AGREEMENT_LIMIT = 4.5  # standard errors; about 140 right comparisons then raise an alarm 1 time in 1,000
+AGREEMENT_LIMIT = 4.8  # standard errors; about 750 right comparisons then raise an alarm 1 time in 1,000
 
 
-def find_peers(scratch: Path) -> dict[str, Peer | str]:
-    """Each peer under its name, or why it is missing."""
-    peers: dict[str, Peer | str] = {}
+def find_peer(name: str, scratch: Path) -> Peer | str:
+    """The peer, or why it is missing."""
     try:
-        peers["CmdStan"] = CmdStan(scratch)
-    except NotInstalledError as error:
-        peers["CmdStan"] = str(error)
-    try:
+        if name == "CmdStan":
+            return CmdStan(scratch)
         # JAX sizes its thread pools on import, so this waits until the process is pinned.
         from peer_numpyro import NumPyro
 
-        peers["NumPyro"] = NumPyro()
+        return NumPyro()
+    except NotInstalledError as error:
+        return str(error)
     except ModuleNotFoundError as error:
-        peers["NumPyro"] = f"{error.name} is not installed"
-    return peers
+        return f"{error.name} is not installed"
 
 
 def refit(peer: Peer, study: Study, file: Path, settings: Settings, seed: int) -> tuple[Arrays, float]:
@@ -87,9 +82,9 @@ def best_settings(peer: Peer, study: Study, files: Sequence[Path]) -> Settings:
         progress(f"  pilot, {settings}: {ess / seconds:,.0f} ESS per second")
         return ess / seconds
 
-    forms = (Settings(centred, False, WARMUPS[0], PEER_DRAWS) for centred in (True, False))
+    forms = (Settings(centred, study.dense[0], WARMUPS[0], PEER_DRAWS) for centred in study.centred)
     form = max(forms, key=rate)
-    tunings = (replace(form, dense=dense, warmup=warmup) for dense, warmup in product((False, True), WARMUPS))
+    tunings = (replace(form, dense=dense, warmup=warmup) for dense, warmup in product(study.dense, WARMUPS))
     return max(tunings, key=rate)
 
 
@@ -111,48 +106,33 @@ def largest_gap(peer: Peer, study: Study, settings: Settings, ours: dict[str, An
     return max(gaps)
 
 
-def compare(study: Study, peers: dict[str, Peer | str], options: argparse.Namespace, scratch: Path) -> bool:
+def compare(study: Study, program: Path, scratch: Path) -> bool:
     """Prints the study's table, and says whether every peer fitted the same posterior."""
-    ours = Calibrant(options.program, ("--device", "cpu", "--threads", "1"))
-    files = ours.simulate(study, options.refits + options.pilot, scratch / study.name)
+    ours = Calibrant(program, ("--device", "cpu", "--threads", "1"))
+    files = ours.simulate(study, study.refits + study.pilot, scratch / study.name)
     posterior = ours.fit(study)
     timings: dict[str, Timing | str] = {}
     gaps = {}
-    for name, peer in peers.items():
+    for name in study.peers:
+        peer = find_peer(name, scratch)
         if isinstance(peer, str):
             timings[name] = peer
             continue
         progress(f"{study.name}: {name}")
-        settings = best_settings(peer, study, files[options.refits :])
-        timings[f"{name} {peer.version}"] = time_refits(peer, study, files[: options.refits], settings)
+        settings = best_settings(peer, study, files[study.refits :])
+        timings[f"{name} {peer.version}"] = time_refits(peer, study, files[: study.refits], settings)
         gaps[name] = largest_gap(peer, study, settings, posterior)
 
     progress(f"{study.name}: Calibrant")
     ran = [timing for timing in timings.values() if isinstance(timing, Timing)]
     target = max(ran, key=lambda timing: timing.rate).median_ess if ran else None
-    timing = ours.sbc_at_ess(study, options.sims, target)
+    timing = ours.sbc_at_ess(study, study.sims, target)
     print_comparison(f"`examples/{study.file.name}`, one core", "CPU", {"Calibrant": timing}, timings)
     print()
     for name, (gap, where) in gaps.items():
         verdict = "agrees" if gap <= AGREEMENT_LIMIT else "**DISAGREES**"
         print(f"- {name}'s posterior {verdict}: the largest gap is {gap:.1f} standard errors, in {where}.")
     return all(gap <= AGREEMENT_LIMIT for gap, _ in gaps.values())
-
-
-def print_scaling(program: Path, sizes: Sequence[int], cores: int, scratch: Path) -> None:
-    print(f"\n### `sbc examples/cfa.toml` with its defaults, {cores} cores")
-    # A child's peak memory starts from its parent's, so a small program has to be the parent.
-    timer = shutil.which("time", path=f"{sys.prefix}/bin:{os.defpath}")
-    if timer is None:
-        print("\nNot run: GNU time is not installed.")
-        return
-    print_header("simulations", "wall seconds", "peak memory, MB")
-    ours = Calibrant(program, ("--device", "cpu"))
-    for sims in sizes:
-        command = ours.command("sbc", STUDIES["cfa"], "--sims", sims)
-        finished = run(timer, "--format=%M", "--output", scratch / "peak", *command)
-        megabytes = int((scratch / "peak").read_text()) * 1024 / 1e6
-        print_row([f"{sims:,}", f"{finished.wall_seconds:.2f}", f"{megabytes:.1f}"])
 
 
 def at_least_two(text: str) -> int:
@@ -165,28 +145,32 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
+    sizes = {
+        "refits": "data sets that each peer is timed on",
+        "pilot": "data sets that choose its settings",
+        "sims": "data sets that Calibrant is timed on",
+    }
+    for name, meaning in sizes.items():
+        parser.add_argument(f"--{name}", type=at_least_two, help=f"{meaning}; each study has its own default")
     parser.add_argument(
-        "--refits", type=at_least_two, default=100, help="data sets that each peer is timed on"
+        "--heavy", action="store_true", help="time the largest jobs on two cores, with no peers"
     )
-    parser.add_argument("--pilot", type=at_least_two, default=20, help="data sets that choose its settings")
     parser.add_argument(
-        "--sims", type=at_least_two, default=1000, help="data sets that Calibrant is timed on"
-    )
-    parser.add_argument(
-        "--scaling", nargs="*", type=int, default=[1000, 20000], help="sizes of two-core runs"
+        "--scaling", nargs="*", type=int, default=[1000, 20000], help="sizes of the sbc runs of --heavy"
     )
     options = parser.parse_args()
+    given = {name: getattr(options, name) for name in sizes if getattr(options, name)}
 
     cores = sorted(os.sched_getaffinity(0))
     print(f"Processor: {processor()}.")
     with TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        if options.scaling:
+        if options.heavy:
             os.sched_setaffinity(0, cores[:2])
-            print_scaling(options.program, options.scaling, len(cores[:2]), scratch)
+            print_heavy_cases(options.program, options.scaling, Path(folder))
+            return 0
         os.sched_setaffinity(0, cores[-1:])
-        peers = find_peers(scratch)
-        agreed = [compare(STUDIES[name], peers, options, scratch) for name in options.studies]
+        studies = [replace(STUDIES[name], **given) for name in options.studies]
+        agreed = [compare(study, options.program, Path(folder)) for study in studies]
     return 0 if all(agreed) else 1
 
 

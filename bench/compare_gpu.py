@@ -1,4 +1,4 @@
-"""Time `calibrant sbc` beside NumPyro on one GPU, for one study, and print a Markdown table."""
+"""Time `calibrant sbc` of one study on one GPU, beside the CPU and any NumPyro model, as a Markdown table."""
 
 import argparse
 import os
@@ -49,10 +49,12 @@ def main() -> int:
         for device in ("cpu", "cpu" if options.rehearse else "cuda")
     )
 
-    # First and alone, so that the log has our figure even if the peer runs out of time.
-    progress(f"Calibrant alone: {gpu.sbc_at_ess(study, options.sims, None)}")
-    with TemporaryDirectory() as folder:
-        peer = time_numpyro(study, cpu.simulate(study, options.sims, Path(folder)), options.rehearse)
+    peer: Timing | str = "there is no NumPyro program for this model"
+    if "NumPyro" in study.peers:
+        # First and alone, so that the log has our figure even if the peer runs out of time.
+        progress(f"Calibrant alone: {gpu.sbc_at_ess(study, options.sims, None)}")
+        with TemporaryDirectory() as folder:
+            peer = time_numpyro(study, cpu.simulate(study, options.sims, Path(folder)), options.rehearse)
     target = peer.median_ess if isinstance(peer, Timing) else None
     place = "the CPU, rehearsing" if options.rehearse else "the GPU"
     ours = {

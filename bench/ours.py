@@ -12,6 +12,7 @@ from studies import Study
 
 SEED = 1
 FEWEST_DRAWS = 100
+FEWEST_PILOT_SIMS = 16
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,6 @@ class Calibrant:
         draws = 500
         if median_ess is not None:
             for _ in range(2):
-                pilot = self.sbc(study, min(sims, 200), draws)
+                pilot = self.sbc(study, min(sims, max(FEWEST_PILOT_SIMS, sims // 5), 200), draws)
                 draws = max(FEWEST_DRAWS, round(draws * median_ess / pilot.median_ess))
         return self.sbc(study, sims, draws)

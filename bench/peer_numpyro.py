@@ -13,7 +13,8 @@ import numpyro.distributions as dist
 from jax.scipy.linalg import solve_triangular
 from measure import Settings
 from numpyro.infer import MCMC, NUTS, init_to_value
-from studies import FACTOR_OF, FREE_LOADINGS, Arrays, Problem, Study
+from studies import Arrays, Problem, Study
+from studies.cfa import FACTOR_OF, FREE_LOADINGS
 
 numpyro.enable_x64()
 numpyro.enable_validation(False)
