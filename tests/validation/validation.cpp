@@ -6,24 +6,25 @@
 
 #include "host/model/model.hpp"
 #include "tests/kernels/support/calibration.hpp"
+#include "tests/validation/sem_studies.hpp"
 
 namespace calibrant::testing {
 namespace {
 
-CompiledModel example(const std::string& name) {
-  return build_model(load_study(std::filesystem::path(CALIBRANT_SOURCE_DIR) / "examples" / (name + ".toml")))
-      .compiled;
-}
+CompiledModel example(const std::string& name) { return build_model(load_study(study_file(name))).compiled; }
 
 // An alarm earns one rerun, with a fresh seed and four times the simulations.
 void expect_passes(const std::string& name, const CompiledModel& model, std::int64_t simulations,
-                   const kernels::Execution& execution = {}, bool with_effects = false) {
+                   const kernels::Execution& execution = {}, bool with_effects = false,
+                   double most_failed_share = 0.005) {
   const auto run = [&](std::int64_t count, std::uint64_t seed) {
     const Calibration verdict =
         verdict_on(model, request_for(model, count, seed, with_effects), execution, kDefaultAlpha);
     std::cout << name << ": " << count << " simulations, seed " << seed << ", " << verdict.failed_fits
-              << " failed, " << (verdict.calibrated == true ? "calibrated" : "ALARM") << '\n';
-    EXPECT_LE(static_cast<double>(verdict.failed_fits), 0.005 * static_cast<double>(count)) << name;
+              << " failed, " << verdict.gradients / count << " gradients a fit, "
+              << (verdict.calibrated == true ? "calibrated" : "ALARM") << '\n';
+    EXPECT_LE(static_cast<double>(verdict.failed_fits), most_failed_share * static_cast<double>(count))
+        << name;
     return verdict.calibrated == true;
   };
   EXPECT_TRUE(run(simulations, 1) || run(4 * simulations, 2)) << name;
@@ -49,6 +50,14 @@ TEST(Validation, ExamplesAreCalibrated) {
   for (const std::string name : {"reaction_times", "wellbeing", "cfa", "logistic"})
     expect_passes(name, example(name), 1000);
 }
+
+class EachKind : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(EachKind, IsCalibrated) {
+  expect_passes(GetParam(), example(GetParam()), 1000, {}, false, kMostFailedSemShare);
+}
+
+INSTANTIATE_TEST_SUITE_P(Sem, EachKind, ::testing::ValuesIn(sem_study_names()), named_for_study);
 
 TEST(Validation, TheFactorModelIsCalibratedAt20000) { expect_passes("cfa", example("cfa"), 20'000); }
 
