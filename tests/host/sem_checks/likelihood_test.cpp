@@ -41,7 +41,12 @@ std::vector<double> values_from(const Model& model, const Column& names, std::sp
   return values;
 }
 
-double tolerance(const SemSpec& spec) { return 1e-6; }
+// Whether the rows' integrals are quasi-Monte Carlo estimates. The joint log-likelihood is then a rougher
+// one, which is made only for ranking.
+bool is_estimated(const SemSpec& spec) {
+  const bool has_ordinal = std::ranges::any_of(spec.responses, &SemResponse::categories);
+  return !spec.products.empty() || (has_ordinal && spec.factors.size() > 1);
+}
 
 class IndependentLikelihood : public ::testing::TestWithParam<std::string> {};
 
@@ -50,16 +55,19 @@ TEST_P(IndependentLikelihood, IsOursAtThreePoints) {
   const CompiledModel& compiled = model.compiled;
   const Table table = read_csv(in_project(kValues) / (GetParam() + ".csv"));
   const kernels::Execution execution{.device = kernels::Device::cpu, .threads = 1};
+  const bool estimated = is_estimated(model.sem.value());
+  // With 256 points a row's error is about 1 in 256, and the rows' errors are independent at worst.
+  const double allowed = estimated ? 2 * std::sqrt(model.sem.value().rows) / 256 : 1e-6;
   for (const std::string_view point : {"estimate", "second", "third"}) {
     const std::vector<double> numbers = read_numbers(table, table.at(point));
     const std::vector<double> values = values_from(model, table.at("name"), numbers);
-    const std::vector<double> joint =
-        kernels::log_likelihoods(compiled.description, compiled.data, values, execution);
     const std::vector<double> pointwise =
         kernels::pointwise_log_likelihoods(compiled.description, compiled.data, values, execution);
-    const double allowed = tolerance(model.sem.value());
-    EXPECT_NEAR(joint.at(0), numbers.back(), allowed) << point;
     EXPECT_NEAR(std::reduce(pointwise.begin(), pointwise.end()), numbers.back(), allowed) << point;
+    if (estimated) continue;
+    EXPECT_NEAR(kernels::log_likelihoods(compiled.description, compiled.data, values, execution).at(0),
+                numbers.back(), allowed)
+        << point;
   }
 }
 
