@@ -117,7 +117,7 @@ TEST_F(SemStudy, SimulatedFilesKeepTheDesignAndReadBackAsTheyWereMade) {
     SCOPED_TRACE(study);
     std::filesystem::remove_all(root / "sims");
     const Model original = planned(study);
-    const SimulateResult result = run_simulate(original, simulation);
+    EXPECT_EQ(run_simulate(original, simulation).unusable, 0);
     const Model again = build_model(load_study(root / "sims/frozen-study.toml"));
     kernels::simulate(again.compiled.description, simulation.run.seed, simulation.simulations, {},
                       [&](const kernels::Simulation& made) {
@@ -172,8 +172,37 @@ TEST_F(SemStudy, SimulatesTheMissingnessAskedForAndFitsWithoutIt) {
   EXPECT_GT(moments_of(drivers).mean, 0.5);
   const DrawSummary with = found(run_fit(hiding, {}), "f=~b").summary;
   const DrawSummary without = found(run_fit(model(study), {}), "f=~b").summary;
-  EXPECT_NEAR(with.mean, without.mean,
-              4 * std::hypot(with.mcse_mean, without.mcse_mean));
+  EXPECT_NEAR(with.mean, without.mean, 4 * std::hypot(with.mcse_mean, without.mcse_mean));
+}
+
+TEST_F(SemStudy, OpensAFactorModelsFolderOfVersion1) {
+  std::filesystem::create_directories(root / "sims/data");
+  std::filesystem::create_directories(root / "sims/draws");
+  write_file(root / "sims/frozen-study.toml", R"toml(# calibrant simulation format 1
+version = 1
+data = "design.csv"
+sem = "f =~ a + m*b + m*c"
+std_lv = true
+
+[priors]
+"f=~a" = "normal(0, 2)"
+"f=~b" = "normal(0, 2)"
+theta = "constant(1)"
+nu = "constant(0)"
+)toml");
+  for (const char* file : {"sims/design.csv", "sims/data/1.csv"})
+    write_file(root / file, "a,b,c\n1,2,3\n0,1,1\n2,0,2\n");
+  write_file(root / "sims/truth.csv", "sim,f=~a,f=~b,f=~c\n1,1,0.5,0.5\n");
+  std::string draws = "f_by_a,f_by_b,f_by_c\n";
+  for (int draw = 0; draw < 400; ++draw) {
+    const std::string shared = "," + number_text(normal(random));
+    draws.append(number_text(std::abs(normal(random)))).append(shared).append(shared).append("\n");
+  }
+  write_file(root / "sims/draws/1.csv", draws);
+  const CalibrationResult result = run_rank(root / "sims", {});
+  EXPECT_EQ(result.calibration.failed_fits, 0);
+  EXPECT_EQ(result.calibration.quantities.size(), 4);
+  for (const PriorInForce& prior : result.run.priors) EXPECT_FALSE(prior.is_default) << prior.parameter;
 }
 
 TEST_F(SemStudy, APlanCannotBeFitted) {
