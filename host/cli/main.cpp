@@ -42,7 +42,9 @@ ExitStatus execute(Arguments arguments) {
     return deliver(run_rank(arguments.folder, {.run = arguments.run, .alpha = arguments.sbc.alpha}),
                    arguments);
   }
-  const Study study = load_study(arguments.study, arguments.study_flags, arguments.priors);
+  Study study = load_study(arguments.study, arguments.study_flags, arguments.priors);
+  if (arguments.command == "fit" || arguments.command == "predict")
+    study.missingness = {};  // they simulate nothing
   arguments.fit.run = arguments.run;
   if (arguments.command == "predict") {
     arguments.predict.fit = arguments.fit;

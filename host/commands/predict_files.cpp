@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "host/data/categories.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/csv_writer.hpp"
 #include "host/storage/output_file.hpp"
@@ -71,6 +72,16 @@ void write_summary(OutputFile& file, std::span<const PredictedVariable> variable
   }
 }
 
+// A covariate of two words is modelled as 0 and 1 where it has gaps, so its imputations are numbers.
+void number_worded_responses(Table& data, const Model& model) {
+  for (std::size_t response = 0; response < model.responses.size(); ++response) {
+    const Column& used = model.table.at(model.responses[response]);
+    if (!model.categories[response].empty() || !starts_with_word(used)) continue;
+    Column& column = *std::ranges::find(data.columns, used.name(), &Column::name);
+    column = Column(used.name(), read_categories(data, column, find_categories(model.table, used)));
+  }
+}
+
 }  // namespace
 
 PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputations)
@@ -90,6 +101,7 @@ PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputa
     return column.name() == ".imputation" || column.name() == ".line";
   });
   copy_cluster_values(data_, model.table);
+  number_worded_responses(data_, model);
   if (data_.marks.comma) std::ranges::for_each(data_.columns, replace_decimal_commas);
 }
 

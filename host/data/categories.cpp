@@ -33,6 +33,13 @@ std::vector<std::string> find_categories(const Table& table, const Column& colum
   return variable.levels;
 }
 
+bool starts_with_word(const Column& column) {
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (!is_missing(column[row])) return !parse_cell_number(column[row]);
+  }
+  return false;
+}
+
 bool are_numbers(std::span<const std::string> codes) {
   return std::ranges::all_of(codes,
                              [](const std::string& code) { return parse_cell_number(code).has_value(); });

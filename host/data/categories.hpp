@@ -12,6 +12,9 @@ namespace calibrant {
 // The distinct cells: numbers in numeric order, or text in R's. Throws InputError at a word among numbers.
 std::vector<std::string> find_categories(const Table& table, const Column& column);
 
+// Whether the first cell that is not missing is a word.
+bool starts_with_word(const Column& column);
+
 bool are_numbers(std::span<const std::string> codes);
 
 // By row, the cell's place in `codes`, or NaN if it is missing. Throws InputError at any other cell.

@@ -87,14 +87,15 @@ class DefaultChooser {
   // Under effects coding, the size at which equal standardised loadings have the sum that is asked for.
   std::optional<double> size_from_sum(int block, int factor) {
     for (const Slot* path : graph_.at(block, factor).outgoing) {
-      if (!path->solved || path->solved->constant == 0) continue;
+      const LinearForm solved = path->solved.value_or(LinearForm{});
+      if (solved.constant == 0) continue;
       double sum = size_of(block, path->cell.outcome());
-      for (const auto& [index, weight] : path->solved->weights) {
+      for (const auto& [index, weight] : solved.weights) {
         const Slot& term = draft_->slots[index];
         const bool is_sibling = term.is(SemRole::loading) && term.cell.left == factor;
         sum -= is_sibling ? weight * size_of(block, term.cell.right) : kernels::kNaN;
       }
-      if (sum / path->solved->constant > 0) return sum / path->solved->constant;
+      if (sum / solved.constant > 0) return sum / solved.constant;
     }
     return std::nullopt;
   }

@@ -121,6 +121,7 @@ Table planned_table(SemDraft& draft) {
   const std::vector<double> clusters = planned_clusters(draft);
   if (!clusters.empty()) table.columns.emplace_back(study.cluster, clusters);
   std::vector<std::string> names;
+  names.reserve(draft.outline.observed.size() + study.auxiliary.size());
   for (const Mention& variable : draft.outline.observed) names.push_back(variable.name);
   for (const SourceText& name : study.auxiliary) names.push_back(name.text);
   const auto ordinal = ordinal_responses(draft);

@@ -89,6 +89,7 @@ class RowReader {
                                suggest_names(name.text, whole.names())));
     }
     std::vector<Column> used;
+    used.reserve(columns_.size());
     for (const std::string& name : columns_) used.push_back(std::exchange(column(name), Column("")));
     whole.columns = std::move(used);
   }

@@ -7,7 +7,6 @@
 #include <functional>
 
 #include "host/data/categories.hpp"
-#include "host/data/cells.hpp"
 #include "host/data/variable.hpp"
 #include "host/model/builders.hpp"
 #include "host/model/sem/ordinal.hpp"
@@ -118,7 +117,8 @@ class VariableReader {
           fmt::format("{}: the value differs from that on line {}, in the same cluster. The model has this "
                       "variable only on level 2: add it to level 1 too.",
                       model_->table.place(column(name), change->first), model_->table.lines[change->second]));
-    } else if (!change && !is_between && !is_fixed(name)) {
+    }
+    if (!change && !is_between && !is_fixed(name)) {
       fail(name, "is the same within each cluster, so the model can have it only on level 2");
     }
   }
@@ -127,11 +127,8 @@ class VariableReader {
   std::vector<double> read_continuous(const std::string& name) {
     const Table& table = model_->table;
     Column& cells = column(name);
-    std::size_t first = 0;
-    while (first < cells.size() && is_missing(cells[first])) ++first;
-    if (first == cells.size()) fail(name, "has no values");
     const bool only_predicts = outline_->covariates.contains(name) || !outline_->is_observed(name);
-    if (only_predicts && !looks_numeric(cells[first])) {
+    if (only_predicts && starts_with_word(cells)) {
       if (const std::vector<std::string> codes = find_categories(table, cells); !are_numbers(codes)) {
         if (codes.size() > 2) {
           fail(name,
@@ -152,6 +149,7 @@ class VariableReader {
     std::vector<double> values = read_continuous(name);
     std::vector<double> present = values;
     std::erase_if(present, [](double value) { return std::isnan(value); });
+    if (present.empty()) fail(name, "has no values");
     const MeanAndSd moments = moments_of(present);
     if (moments.sd == 0) fail(name, "is the same in every row");
     draft_->moments[name] = model_->origin == RowOrigin::plan ? kUnitScale : moments;

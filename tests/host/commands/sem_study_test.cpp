@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "host/commands/fit.hpp"
+#include "host/commands/predict.hpp"
 #include "host/commands/rank.hpp"
 #include "host/commands/sbc.hpp"
 #include "host/commands/simulate.hpp"
@@ -203,6 +204,16 @@ nu = "constant(0)"
   EXPECT_EQ(result.calibration.failed_fits, 0);
   EXPECT_EQ(result.calibration.quantities.size(), 4);
   for (const PriorInForce& prior : result.run.priors) EXPECT_FALSE(prior.is_default) << prior.parameter;
+}
+
+TEST_F(SemStudy, CompletesACovariateOfTwoWordsInNumbers) {
+  write_file(root / "d.csv", "y,sex\n1,f\n2,m\n0,f\n3,NA\n2,m\n1,f\n");
+  PredictOptions options;
+  options.imputations = 1;
+  options.fit.run.out = root / "completed";
+  const Table table = read_csv(run_predict(load_study(study_file("sem = 'y ~ sex'")), options).files.back());
+  EXPECT_THAT(read_numbers(table, table.at("sex")),
+              testing::ElementsAre(0, 1, 0, testing::Not(testing::IsNan()), 1, 0));
 }
 
 TEST_F(SemStudy, APlanCannotBeFitted) {
