@@ -30,26 +30,29 @@ class FisherMetric {
   CALIBRANT_OUTLINE void apply(const Team& team, const Metric<Team>& metric, const MetricScratch& scratch,
                                const ChainPoint& point) const {
     const int dense = metric.dense();
+    const double prior = kPriorDraws + kPriorDrawsPerDense * dense;
     metric.move_origin(team, point.position);
     for_each(team, dense, [&](int i) {
       for (int j = 0; j <= i; ++j) {
-        scratch.first[i][j] = covariance(scratch.first[i][j], sums_[0][i], sums_[0][j], i == j);
-        scratch.second[i][j] = covariance(scratch.second[i][j], sums_[2][i], sums_[2][j], i == j);
+        scratch.first[i][j] = covariance(scratch.first[i][j], sums_[0][i], sums_[0][j], i == j, prior);
+        scratch.second[i][j] = covariance(scratch.second[i][j], sums_[2][i], sums_[2][j], i == j, prior);
       }
     });
-    if (geometric_mean(team, scratch, dense))
-      metric.refine(team, scratch.first, point.gradient, scratch.pivots);
+    if (geometric_mean(team, scratch, dense) && factor_backwards(team, scratch.second, dense))
+      metric.refine(team, scratch.second, point.gradient);
     for_each(team, metric.dimension() - dense, [&](int beyond) {
       const int i = dense + beyond;
-      const double ratio = covariance(sums_[1][i], sums_[0][i], sums_[0][i], true) /
-                           covariance(sums_[3][i], sums_[2][i], sums_[2][i], true);
+      const double ratio = covariance(sums_[1][i], sums_[0][i], sums_[0][i], true, kPriorDraws) /
+                           covariance(sums_[3][i], sums_[2][i], sums_[2][i], true, kPriorDraws);
       metric.stretch(i, sqrt(sqrt(ratio)), point.gradient);
     });
   }
 
  private:
   // The present metric counts for this many draws, so directions that the window missed keep their scale.
+  // A full matrix has more entries to get wrong, and leans on it more.
   static constexpr double kPriorDraws = 5;
+  static constexpr double kPriorDrawsPerDense = 0.3;
 
   CALIBRANT_INLINE static void accumulate(const Team& team, const Metric<Team>& metric, const double* vector,
                                           double* sums, double* squares, Matrix<double> products) {
@@ -63,9 +66,8 @@ class FisherMetric {
   }
 
   [[nodiscard]] CALIBRANT_INLINE double covariance(double products, double first_sum, double second_sum,
-                                                   bool diagonal) const {
-    return (products - first_sum * second_sum / draws_ + (diagonal ? kPriorDraws : 0)) /
-           (draws_ + kPriorDraws);
+                                                   bool diagonal, double prior) const {
+    return (products - first_sum * second_sum / draws_ + (diagonal ? prior : 0)) / (draws_ + prior);
   }
 
   // Averaging each of two matrices with the other's inverse takes them quadratically to the geometric mean
@@ -86,7 +88,8 @@ class FisherMetric {
           scratch.second[i][j] = 0.5 * (scratch.second[i][j] + scratch.third[i][j]);
         }
       });
-      if (round > 0 && mismatch < 0.5) break;
+      // The mismatch is the one before this round, which has squared the error in each direction.
+      if (round > 0 && mismatch < 3) break;
     }
     return true;
   }

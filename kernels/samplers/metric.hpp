@@ -15,6 +15,24 @@ CALIBRANT_INLINE int dense_coordinates(int dimension, int coupled_dimension) {
   return dimension <= kAllDense ? dimension : smaller(coupled_dimension, kMostDense);
 }
 
+// Replaces a symmetric matrix's lower triangle by the lower triangle C for which C'C is the matrix. The
+// inverse of C is then the Cholesky factor of the matrix's inverse. Stops, with false, if it is not positive
+// definite.
+template <class Team>
+CALIBRANT_OUTLINE bool factor_backwards(const Team& team, Matrix<double> matrix, int size) {
+  for (int i = size - 1; i >= 0; --i) {
+    double* row = matrix[i];
+    for_strips(team, i + 1, [&](auto strip) {
+      const auto known = series(i + 1, size, [&](int k) { return matrix[k][i] * strip.load(matrix[k]); });
+      strip.store(row, strip.within(i + 1, strip.load(row) - known, WideOf<Team>(0.0)));
+    });
+    if (!(row[i] > 0 && row[i] < kInfinity)) return false;
+    const double reciprocal = 1 / sqrt(row[i]);
+    for_strips(team, i + 1, [&](auto strip) { strip.store(row, reciprocal * strip.load(row)); });
+  }
+  return true;
+}
+
 // For whoever is estimating the next metric.
 struct MetricScratch {
   Matrix<double> first;
@@ -84,19 +102,24 @@ class Metric {
     });
   }
 
-  // Whitens `covariance`, given in the present dense coordinates, and carries a whitened gradient over.
-  // Overwrites the matrix, and does nothing more if it is not positive definite.
-  CALIBRANT_OUTLINE void refine(const Team& team, Matrix<double> covariance, double* gradient,
-                                double* spare) const {
-    if (!cholesky(team, covariance, dense())) return;
-    for_each(team, dense(), [&](int i) {
-      double* row = rows_[i];
-      for (int j = 0; j <= i; ++j) {
-        columns_[j][i] = row[j] = series(j, i + 1, [&](int k) { return row[k] * covariance[k][j]; });
+  // Whitens a precision matrix, given in the present dense coordinates by its `factor_backwards`, and carries
+  // a whitened gradient over.
+  CALIBRANT_OUTLINE void refine(const Team& team, Matrix<double> root, double* gradient) const {
+    for_strips(team, dense(), [&](auto strip) {
+      const int end = smaller(strip.index + strip.kWidth, dense());
+      for (int i = end - 1; i >= 0; --i) {
+        const auto known = series(i + 1, end, [&](int k) { return root[k][i] * strip.load(columns_[k]); });
+        strip.store(columns_[i], (strip.load(columns_[i]) - known) * (1 / root[i][i]));
       }
-      spare[i] = series(i, dense(), [&](int k) { return covariance[k][i] * gradient[k]; });
     });
-    for_each(team, dense(), [&](int i) { gradient[i] = spare[i]; });
+    for_each(team, dense(), [&](int i) {
+      for (int j = 0; j <= i; ++j) rows_[i][j] = columns_[j][i];
+    });
+    for (int k = dense() - 1; k >= 0; --k) {
+      const double solved = gradient[k] / root[k][k];
+      for_each(team, k + 1,
+               [&](int i) { gradient[i] = i == k ? solved : gradient[i] - root[k][i] * solved; });
+    }
   }
 
   // Negates these coordinates of every position.

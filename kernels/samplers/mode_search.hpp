@@ -1,12 +1,14 @@
-// Finds the mode by damped Newton steps, and leaves the chain at a draw from the normal approximation there.
-// Each Hessian comes from differences of gradients and becomes the metric, so the next is well scaled and
-// the Newton step is simply the whitened gradient.
+// Finds the mode, and leaves the chain at a draw from the normal approximation there. Each round takes a
+// Hessian from differences of gradients and makes it the metric, so that the next is well scaled and the
+// Newton step is simply the whitened gradient. Quasi-Newton steps then climb on from there, at one gradient
+// each.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/core/random.hpp"
 #include "kernels/samplers/metric.hpp"
+#include "kernels/samplers/quasi_newton.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -25,7 +27,8 @@ class ModeSearch {
   };
 
   CALIBRANT_HD ModeSearch(Arena& arena, int dimension)
-      : direction_(arena.take_padded<double>(dimension)),
+      : climber_(arena, dimension),
+        direction_(arena.take_padded<double>(dimension)),
         trial_gradient_(arena.take_padded<double>(dimension)) {}
 
   // The log density at the mode that was found.
@@ -35,6 +38,7 @@ class ModeSearch {
   CALIBRANT_HD void begin(const Context& at) {
     stage_ = Stage::origin;
     rounds_ = 0;
+    peak_ = -kInfinity;
     clear_padded(at.team, at.point.position, at.metric.dimension());
     at.metric.emit(at.team, at.point.position);
   }
@@ -50,30 +54,52 @@ class ModeSearch {
     if (stage_ == Stage::origin && !allowed) return Status::no_finite_density;
 
     // A draw may fall below the mode by about what a normal posterior's would.
-    const double allowed_fall = stage_ == Stage::scatter ? dimension + 10.0 : 0;
+    const double least_gain = stage_ == Stage::scatter ? -dimension - 10.0 : kShareOfSlope * length_ * slope_;
     const double gain = density.log_density - at.point.density.log_density;
-    if (stage_ == Stage::origin || (allowed && gain > -allowed_fall)) {
+    if (stage_ == Stage::origin || (allowed && gain > least_gain)) {
+      if (stage_ == Stage::climb)
+        climber_.observe(at.team, at.point.position, at.point.gradient, trial_gradient_);
       at.metric.move_origin(at.team, at.point.position);
       copy_padded(at.team, trial_gradient_, at.point.gradient, dimension);
       at.point.density = density;
       if (stage_ == Stage::scatter) return Status::found;
-      stalled_ = stage_ == Stage::climb && gain < kNegligibleGain;
-      probe_ = 0;
-      return emit_probe(at);
+      if (stage_ == Stage::origin) return begin_probes(at);
+      const bool blocked = length_ < 1 && gain < kNegligibleGain;
+      return blocked || ++climbed_ == at.metric.dense() + kExtraClimbs ? begin_probes(at) : climb(at);
     }
     length_ /= 3;
     if (length_ > kShortestStep) return emit_step(at);
     clear_padded(at.team, at.point.position, dimension);
-    return stage_ == Stage::scatter ? Status::found : scatter(at);
+    return stage_ == Stage::scatter ? Status::found : begin_probes(at);
   }
 
  private:
   enum class Stage : std::uint8_t { origin, probe, climb, scatter };
 
   static constexpr int kMostRounds = 30;
+  // A round may take as many steps as its Hessian took gradients, and this many more.
+  static constexpr int kExtraClimbs = 20;
+  static constexpr double kShareOfSlope = 0.01;  // that a step must gain
   static constexpr double kProbeLength = 0.01;
   static constexpr double kShortestStep = 1e-9;
   static constexpr double kNegligibleGain = 0.05;
+
+  CALIBRANT_HD Status begin_climb(const Context& at) {
+    climber_.forget();
+    climbed_ = 0;
+    return climb(at);
+  }
+
+  CALIBRANT_HD Status climb(const Context& at) {
+    climber_.find_step(at.team, at.point.gradient, direction_);
+    slope_ = dot(at.team, at.point.gradient, direction_, at.metric.dimension());
+    return slope_ > kNegligibleGain ? begin_steps(at, Stage::climb) : begin_probes(at);
+  }
+
+  CALIBRANT_HD Status begin_probes(const Context& at) {
+    probe_ = 0;
+    return emit_probe(at);
+  }
 
   CALIBRANT_HD Status emit_probe(const Context& at) {
     stage_ = Stage::probe;
@@ -92,12 +118,13 @@ class ModeSearch {
     if (++probe_ < dense) return emit_probe(at);
 
     adopt_hessian(at);
+    const bool stalled = at.point.density.log_density - peak_ < kNegligibleGain;
+    peak_ = at.point.density.log_density;
     const double decrement = dot(at.team, at.point.gradient, at.point.gradient, at.metric.dimension());
     ++rounds_;
-    if (stalled_ || !at.metric.target().has_mode || rounds_ == kMostRounds || (rounds_ > 1 && decrement < 1))
+    if (stalled || !at.metric.target().has_mode || rounds_ == kMostRounds || (rounds_ > 1 && decrement < 1))
       return scatter(at);
-    copy_padded(at.team, at.point.gradient, direction_, at.metric.dimension());
-    return begin_steps(at, Stage::climb);
+    return begin_climb(at);
   }
 
   // Away from the mode the Hessian may not be definite. It gets the least damping that makes it so, and as
@@ -105,22 +132,21 @@ class ModeSearch {
   CALIBRANT_HD void adopt_hessian(const Context& at) const {
     const int dense = at.metric.dense();
     const MetricScratch& scratch = at.scratch;
-    const auto inverts_with = [&](double damping) {
+    const auto factors_with = [&](double damping) {
       for_each(at.team, dense, [&](int i) {
         for (int j = 0; j <= i; ++j) scratch.second[i][j] = 0.5 * (scratch.first[i][j] + scratch.first[j][i]);
         scratch.second[i][i] += damping;
       });
-      return isfinite(invert(at.team, scratch.second, dense, scratch.pivots));
+      return factor_backwards(at.team, scratch.second, dense);
     };
     constexpr double kLeastDamping = 1e-3;
     double damping = kLeastDamping;
-    while (damping < 1e12 && !inverts_with(damping)) damping *= 4;
-    if (damping > kLeastDamping && !inverts_with(2 * damping)) return;
-    at.metric.refine(at.team, scratch.second, at.point.gradient, scratch.pivots);
+    while (damping < 1e12 && !factors_with(damping)) damping *= 4;
+    if (damping > kLeastDamping && !factors_with(2 * damping)) return;
+    at.metric.refine(at.team, scratch.second, at.point.gradient);
   }
 
   CALIBRANT_HD Status scatter(const Context& at) {
-    peak_ = at.point.density.log_density;
     at.random.fill_normal(at.team, direction_, at.metric.dimension());
     return begin_steps(at, Stage::scatter);
   }
@@ -137,14 +163,16 @@ class ModeSearch {
     return Status::searching;
   }
 
+  QuasiNewton<Team> climber_;
   double* direction_;
   double* trial_gradient_;
   double length_ = 1;
+  double slope_ = 0;  // along the direction
   double peak_ = 0;
   int rounds_ = 0;
+  int climbed_ = 0;  // steps in this round
   int probe_ = 0;
   Stage stage_ = Stage::origin;
-  bool stalled_ = false;
 };
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA
