@@ -22,6 +22,8 @@ class ConvergenceMeter {
         scores_(scores),
         sorter_(arena, count_),
         values_(arena.take<double>(count_)),
+        sorted_(arena.take<double>(count_)),
+        distances_(arena.take<double>(count_)),
         mapped_(arena.take<double>(count_)),
         order_(arena.take<int>(count_)),
         folded_order_(arena.take<int>(count_)),
@@ -36,16 +38,16 @@ class ConvergenceMeter {
     }
     if (!all_finite(Solo{}, values_, count_)) return {};
     sorter_.sort(values_, order_);
-    if (values_[order_[0]] == values_[order_[count_ - 1]]) return {};
+    for (int rank = 0; rank < count_; ++rank) sorted_[rank] = values_[order_[rank]];
+    if (sorted_[0] == sorted_[count_ - 1]) return {};
 
     Convergence result;
-    score(order_, [&](int place) { return values_[place]; });
+    score(order_, sorted_);
     const Spread bulk = centre([&](int place) { return mapped_[place]; });
     result.ess_bulk = ess(bulk);
 
-    const double median = quantile(0.5);
-    fold(median);
-    score(folded_order_, [&](int place) { return abs(values_[place] - median); });
+    fold(quantile(0.5));
+    score(folded_order_, distances_);
     result.rhat = larger(rhat(centre([&](int place) { return mapped_[place]; })), rhat(bulk));
 
     const double lower = ess_of_share_below(quantile(0.05));
@@ -68,31 +70,44 @@ class ConvergenceMeter {
   [[nodiscard]] CALIBRANT_HD double quantile(double share) const {
     const double place = share * (count_ - 1);
     const int below = static_cast<int>(place);
-    const double low = values_[order_[below]];
-    return low + (place - below) * (values_[order_[below + 1]] - low);
+    const double low = sorted_[below];
+    return low + (place - below) * (sorted_[below + 1] - low);
   }
 
-  // Orders the draws by their distance from the median, walking outwards from it.
+  // Orders the draws by their distance from the median. Each step waits for the last, so two walks go at
+  // once: outwards from the median, and inwards from the extremes.
   CALIBRANT_HD void fold(double median) const {
-    int down = count_ / 2 - 1;
-    int up = count_ / 2;
-    for (int rank = 0; rank < count_; ++rank) {
-      const double below = down >= 0 ? median - values_[order_[down]] : kInfinity;
-      const double above = up < count_ ? values_[order_[up]] - median : kInfinity;
-      const int downwards = static_cast<int>(down >= 0 && below <= above);
-      folded_order_[rank] = order_[downwards != 0 ? down : up];
+    const double* sorted = sorted_;
+    const int half = count_ / 2;
+    int down = half - 1;
+    int up = half;
+    int low = 0;
+    int high = count_ - 1;
+    for (int rank = 0; rank < half; ++rank) {
+      const int downwards = static_cast<int>(median - sorted[down] <= sorted[up] - median);
+      folded_order_[rank] = up - downwards * (up - down);
       down -= downwards;
       up += 1 - downwards;
+      const int upwards = static_cast<int>(median - sorted[low] > sorted[high] - median);
+      folded_order_[count_ - 1 - rank] = high - upwards * (high - low);
+      low += upwards;
+      high -= 1 - upwards;
+    }
+    for (int rank = 0; rank < count_; ++rank) {
+      distances_[rank] = abs(sorted[folded_order_[rank]] - median);
+      folded_order_[rank] = order_[folded_order_[rank]];
     }
   }
 
-  // Gives each draw the normal score of its rank, with ties sharing their mean rank.
-  template <class Key>
-  CALIBRANT_HD void score(const int* order, Key key) const {
+  // Gives each draw the normal score of its rank among the ordered `keys`, with ties sharing their mean rank.
+  CALIBRANT_HD void score(const int* order, const double* keys) const {
     for (int first = 0; first < count_;) {
       int last = first;
-      while (last + 1 < count_ && key(order[last + 1]) == key(order[first])) ++last;
-      for (int rank = first; rank <= last; ++rank) mapped_[order[rank]] = scores_[first + last];
+      mapped_[order[first]] = scores_[2 * first];
+      while (last + 1 < count_ && keys[last + 1] == keys[first]) ++last;
+      if (last > first) {
+        for (int rank = first; rank <= last; ++rank) mapped_[order[rank]] = scores_[first + last];
+      }
       first = last + 1;
     }
   }
@@ -159,6 +174,8 @@ class ConvergenceMeter {
   Span<double> scores_;
   DrawSorter sorter_;
   double* values_;
+  double* sorted_;
+  double* distances_;  // from the median, in order
   double* mapped_;
   int* order_;
   int* folded_order_;
