@@ -24,6 +24,9 @@ struct Target {
   double* gradient;
   Mirrors mirrors;
   bool has_mode;  // false if the density grows without limit somewhere
+  // Trailing coordinates that are close to standard normals. There are so many that their mode is nothing
+  // like a draw, and drags the others' mode with it: the search holds them at random values.
+  int noise = 0;
 };
 
 template <class Real>

@@ -116,7 +116,13 @@ class Chain {
     phase_ = phase;
     metric_.reset(team, origin, start_.scale);
     random_.fill_normal(team, point_.position, metric_.dimension());
-    for_each(team, metric_.dimension(), [&](int i) { point_.position[i] *= jitter; });
+    if (metric_.target().noise > 0) {
+      // The same in every search, so that their peaks can be compared.
+      random_.branch(0).fill_normal(team, point_.gradient, metric_.dimension());
+    }
+    for_each(team, metric_.dimension(), [&](int i) {
+      point_.position[i] = i < metric_.searched() ? jitter * point_.position[i] : point_.gradient[i];
+    });
     metric_.move_origin(team, point_.position);
     search_.begin({team, metric_, scratch_, point_, random_});
   }

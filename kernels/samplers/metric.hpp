@@ -62,6 +62,7 @@ class Metric {
   [[nodiscard]] CALIBRANT_INLINE int dimension() const { return target_.dimension; }
   [[nodiscard]] CALIBRANT_INLINE const Target& target() const { return target_; }
   [[nodiscard]] CALIBRANT_INLINE int dense() const { return target_.dense; }
+  [[nodiscard]] CALIBRANT_INLINE int searched() const { return target_.dimension - target_.noise; }
 
   CALIBRANT_HD void reset(const Team& team, const double* origin, const double* scales) const {
     clear(team, rows_, dense());

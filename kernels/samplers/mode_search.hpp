@@ -49,6 +49,7 @@ class ModeSearch {
     at.metric.read_gradient(at.team, trial_gradient_);
     const bool finite =
         isfinite(density.log_density + dot(at.team, trial_gradient_, trial_gradient_, dimension));
+    if (stage_ != Stage::scatter) clear_noise(at, trial_gradient_);
     if (stage_ == Stage::probe) return record_probe(at, finite);
     const bool allowed = finite && density.log_support == 0;
     if (stage_ == Stage::origin && !allowed) return Status::no_finite_density;
@@ -84,6 +85,10 @@ class ModeSearch {
   static constexpr double kShortestStep = 1e-9;
   static constexpr double kNegligibleGain = 0.05;
 
+  CALIBRANT_HD static void clear_noise(const Context& at, double* vector) {
+    for_each(at.team, at.metric.target().noise, [&](int i) { vector[at.metric.searched() + i] = 0; });
+  }
+
   CALIBRANT_HD Status begin_climb(const Context& at) {
     climber_.forget();
     climbed_ = 0;
@@ -115,7 +120,7 @@ class ModeSearch {
       const double curvature = (at.point.gradient[i] - trial_gradient_[i]) / kProbeLength;
       at.scratch.first[probe_][i] = finite ? curvature : static_cast<double>(i == probe_);
     });
-    if (++probe_ < dense) return emit_probe(at);
+    if (++probe_ < smaller(dense, at.metric.searched())) return emit_probe(at);
 
     adopt_hessian(at);
     const bool stalled = at.point.density.log_density - peak_ < kNegligibleGain;
@@ -134,7 +139,10 @@ class ModeSearch {
     const MetricScratch& scratch = at.scratch;
     const auto factors_with = [&](double damping) {
       for_each(at.team, dense, [&](int i) {
-        for (int j = 0; j <= i; ++j) scratch.second[i][j] = 0.5 * (scratch.first[i][j] + scratch.first[j][i]);
+        for (int j = 0; j <= i; ++j) {
+          scratch.second[i][j] = i < at.metric.searched() ? 0.5 * (scratch.first[i][j] + scratch.first[j][i])
+                                                          : static_cast<double>(i == j);
+        }
         scratch.second[i][i] += damping;
       });
       return factor_backwards(at.team, scratch.second, dense);
@@ -148,6 +156,7 @@ class ModeSearch {
 
   CALIBRANT_HD Status scatter(const Context& at) {
     at.random.fill_normal(at.team, direction_, at.metric.dimension());
+    clear_noise(at, direction_);
     return begin_steps(at, Stage::scatter);
   }
 

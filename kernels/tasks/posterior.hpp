@@ -36,7 +36,8 @@ class Posterior {
                 arena.take_padded<double>(shape().dimension),
                 arena.take_padded<double>(shape().dimension),
                 model_->mirrors(),
-                shape().has_mode} {}
+                shape().has_mode,
+                shape().effects > 0 ? 0 : shape().dimension - shape().coupled_dimension} {}
 
   CALIBRANT_HD static std::size_t scratch_bytes(const Model& model) {
     Arena arena;

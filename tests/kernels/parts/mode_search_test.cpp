@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tests/kernels/support/checks.hpp"
+#include "tests/kernels/support/toy_chain.hpp"
 
 namespace calibrant::testing {
 namespace {
@@ -33,6 +34,46 @@ TEST(ModeSearch, DoesNotChaseSigmaToZeroWhenRowsCanBeFittedExactly) {
   const std::vector<double> sigma = column_of(
       kernels::sample(model.description, model.data, request, kOneThread), request, kernels::kSamplerColumns);
   EXPECT_GT(*std::ranges::min_element(sigma), 0.01);
+}
+
+// The logarithms of correlated variables, far from the start. Newton steps alone climb a unit at a time.
+TEST(ModeSearch, ClimbsFarOnFewHessians) {
+  constexpr int kSize = 40;
+  const Toy toy{kSize, [](const double* at, double* gradient) {
+                  double log_density = 0;
+                  for (int i = 0; i < kSize; ++i) {
+                    const double gap = at[i] + 8 - (i > 0 ? 0.5 * (at[i - 1] + 8) : 0);
+                    log_density += 100 * (gap - std::exp(gap));
+                    gradient[i] = 100 * (1 - std::exp(gap));
+                    if (i > 0) gradient[i - 1] -= 0.5 * gradient[i];
+                  }
+                  return kernels::Density<double>{log_density, 0};
+                }};
+  const ToyRun run = run_toy(toy, {0, 0.95, false}, 1);
+  EXPECT_LT(run.gradients_before_draws, 6 * kSize);
+  for (const std::vector<double>& draws : run.draws) EXPECT_NEAR(draws[0], -8, 0.12 * kStandardErrors);
+}
+
+// Each row is normal about its own coordinate, with a log SD that is the first coordinate. The joint mode
+// fits every row exactly, at an SD of zero.
+TEST(ModeSearch, IsNotDrawnIntoAFunnelByNoiseCoordinates) {
+  for (const int rows : {60, 300}) {
+    const auto density = [rows](const double* at, double* gradient) {
+      const double precision = std::exp(-2 * at[0]);
+      double log_density = -0.5 * at[0] * at[0] / 100 - rows * at[0];
+      gradient[0] = -at[0] / 100 - rows;
+      for (int row = 1; row <= rows; ++row) {
+        const double gap = (row % 2 == 0 ? 2 : -2) - at[row];
+        log_density -= 0.5 * (at[row] * at[row] + precision * gap * gap);
+        gradient[0] += precision * gap * gap;
+        gradient[row] = precision * gap - at[row];
+      }
+      return kernels::Density<double>{log_density, 0};
+    };
+    const Toy toy{rows + 1, density, kernels::dense_coordinates(rows + 1, 1), rows};
+    // The rows' variance is 4, of which 1 is their coordinates'.
+    EXPECT_NEAR(run_toy(toy, {0, 0.95, false}, 1).draws[0][0], std::log(3.0) / 2, 1) << rows;
+  }
 }
 
 }  // namespace

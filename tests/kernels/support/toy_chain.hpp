@@ -15,6 +15,7 @@ struct Toy {
   // Fills in the gradient.
   std::function<kernels::Density<double>(const double* position, double* gradient)> density;
   int dense = dimension;
+  int noise = 0;
 };
 
 struct ToyRun {
@@ -33,7 +34,8 @@ inline ToyRun run_toy(const Toy& toy, kernels::Tuning tuning, int draws, int max
   std::vector<double> start(size, 0.5);
   std::vector<double> scale(size, 1);
   std::vector<double> doubt(size);
-  const kernels::Target target{toy.dimension, toy.dense, position.data(), gradient.data(), {}, true};
+  const kernels::Target target{toy.dimension, toy.dense, position.data(), gradient.data(), {},
+                               true,          toy.noise};
   const kernels::Block memory(kernels::bytes_of<Chain>(target, max_depth));
   kernels::Arena arena(memory.data());
   Chain chain(arena, target, max_depth);
