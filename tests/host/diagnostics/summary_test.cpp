@@ -2,11 +2,30 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
 namespace calibrant {
 namespace {
+
+TEST(Summary, QuantilesAgreeWithSortingWhateverTheTies) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    std::vector<double> values(2 + random() % 400);
+    const auto levels = 1 + random() % 500;
+    for (double& value : values) value = static_cast<double>(random() % levels);
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    for (const double probability : {0.05, 0.5, 0.95, 0.0}) {
+      const double place = probability * static_cast<double>(values.size() - 1);
+      const auto rank = static_cast<std::size_t>(place);
+      EXPECT_EQ(quantile(values, probability),
+                std::lerp(sorted[rank], sorted[rank + 1], place - std::floor(place)));
+    }
+    EXPECT_EQ(quantile(values, 1), sorted.back());
+  }
+}
 
 TEST(Summary, QuantilesInterpolateAsInR) {
   std::vector<double> values{10, 1, 4, 2, 3};
