@@ -167,7 +167,7 @@ FitResult run_fit(const Model& model, const FitOptions& options) {
   FitResult result = sample_posterior("fit", model, options);
   if (model.sem) {
     const Stopwatch stopwatch;
-    add_standardised(result, model, options);
+    add_standardised(result, *model.sem, model.group_labels, options);
     result.run.seconds += stopwatch.seconds();
   }
   if (!options.run.out.empty()) write_chains(result, model.compiled, options);

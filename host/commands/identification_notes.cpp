@@ -17,8 +17,8 @@ std::string describe_indeterminacy(const Indeterminacy& set) {
       set.directions == 1 ? "constraint" : "constraints");
 }
 
-void report_identification(RunRecord& record) {
-  const Identification& found = record.identification.value();
+void record_identification(RunRecord& record, const SemSpec& spec) {
+  const Identification& found = record.identification.emplace(check_identification(spec));
   int directions = 0;
   for (const Indeterminacy& set : found.indeterminacies) {
     directions += set.directions;

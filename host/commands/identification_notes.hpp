@@ -9,7 +9,7 @@ namespace calibrant {
 
 std::string describe_indeterminacy(const Indeterminacy& set);
 
-// Adds a warning or a note about the record's `identification`, where there is something to say.
-void report_identification(RunRecord& record);
+// Checks the model, and adds what it finds to the record, with a warning or a note if it needs one.
+void record_identification(RunRecord& record, const SemSpec& spec);
 
 }  // namespace calibrant

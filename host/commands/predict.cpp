@@ -16,17 +16,17 @@
 namespace calibrant {
 namespace {
 
-void check_request(const Model& model, const PredictOptions& options) {
+void check_request(const Model& model, const SemSpec& spec, const PredictOptions& options) {
   const std::string& source = model.frozen.source;
-  if (!model.sem) throw InputError(source + ": predict is not supported yet for a formula, only for a sem.");
+
   require_real_rows(model, "predict");
   validate(options.fit.sampler);
   require_between("--score-draws", options.draws, 20, 20'000);
   require_between(
       "--imputations", options.imputations, 0,
       std::min({kMostImputations, options.draws, options.fit.sampler.chains * options.fit.sampler.draws}));
-  const bool complete = std::ranges::none_of(model.sem->data, [](double cell) { return std::isnan(cell); });
-  if (complete && model.sem->factors.empty())
+  const bool complete = std::ranges::none_of(spec.data, [](double cell) { return std::isnan(cell); });
+  if (complete && spec.factors.empty())
     throw InputError(source +
                      ": the model has no factors and no missing cells, so there is nothing to predict.");
   if (options.imputations == 0) return;
@@ -63,8 +63,8 @@ void average_codes(PredictedVariable& variable) {
   }
 }
 
-std::vector<PredictedVariable> by_variable(const Model& model, std::vector<Prediction> predictions) {
-  const SemSpec& spec = model.sem.value();
+std::vector<PredictedVariable> by_variable(const Model& model, const SemSpec& spec,
+                                           std::vector<Prediction> predictions) {
   std::map<int, std::vector<Prediction>> sorted;
   for (Prediction& prediction : predictions) sorted[prediction.variable].push_back(std::move(prediction));
   std::vector<PredictedVariable> variables;
@@ -93,8 +93,10 @@ PredictResult run_predict(Study study, const PredictOptions& options) {
   study.keeps_empty_rows = true;
   const Model model = build_model(study);
   const Stopwatch stopwatch;
-  check_request(model, options);
-  const SemSpec& spec = model.sem.value();
+  if (!model.sem)
+    throw InputError(study.source + ": predict is not supported yet for a formula, only for a sem.");
+  const SemSpec& spec = *model.sem;
+  check_request(model, spec, options);
   const RunOptions& run = options.fit.run;
   const PredictionFiles files(model, run.out, options.imputations);
 
@@ -114,9 +116,9 @@ PredictResult run_predict(Study study, const PredictOptions& options) {
                                      .threads = run.execution.threads,
                                      .imputations = options.imputations,
                                      .progress = run.progress});
-  result.scores = by_variable(model, std::move(predictions.scores));
-  result.cluster_scores = by_variable(model, std::move(predictions.cluster_scores));
-  result.missing = by_variable(model, std::move(predictions.missing));
+  result.scores = by_variable(model, spec, std::move(predictions.scores));
+  result.cluster_scores = by_variable(model, spec, std::move(predictions.cluster_scores));
+  result.missing = by_variable(model, spec, std::move(predictions.missing));
   warn_of_close_imputations(result);
   result.run.seconds = stopwatch.seconds();
   if (!run.out.empty()) result.files = files.write(result, run.execution.threads);

@@ -22,10 +22,7 @@ Run::Run(std::string_view command, const Model* model, const RunOptions& options
     if (options.group_effects && model->compiled.group_effects.empty()) {
       note("--group-effects adds nothing: the model has no group terms.");
     }
-    if (model->sem && command != "rank") {
-      record_.identification = check_identification(*model->sem);
-      report_identification(record_);
-    }
+    if (model->sem && command != "rank") record_identification(record_, *model->sem);
   }
   if (!options.out.empty()) prepare_output_folder(options.out, command);
 }

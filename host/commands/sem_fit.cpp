@@ -62,26 +62,27 @@ void name_columns(FitResult& result) {
   }
 }
 
-std::string section_title(const Model& model, const SemCell& cell) {
+std::string section_title(const SemSpec& spec, std::span<const std::string> group_labels,
+                          const SemCell& cell) {
   constexpr std::array kRoles{"Loadings",    "Regressions", "Variances",
                               "Covariances", "Intercepts",  "Thresholds"};
-  const SemSpec& spec = model.sem.value();
+
   std::string title = kRoles.at(static_cast<std::size_t>(cell.role));
   if (spec.levels() == 2) title += cell.level == 0 ? ", within clusters" : ", between clusters";
   if (spec.groups == 1) return title;
 
-  return fmt::format("{}, group {} ({})", title, cell.group + 1, model.group_labels[cell.group]);
+  return fmt::format("{}, group {} ({})", title, cell.group + 1, group_labels[cell.group]);
 }
 
 // `lines` has one for each value.
-std::vector<SemSection> sections_of(const Model& model, std::span<const SemLine> lines) {
-  const SemSpec& spec = model.sem.value();
+std::vector<SemSection> sections_of(const SemSpec& spec, std::span<const std::string> group_labels,
+                                    std::span<const SemLine> lines) {
   std::map<std::tuple<int, int, SemRole>, SemSection> by_place;
   for (std::size_t value = 0; value < spec.cells.size(); ++value) {
     if (lines[value].standardised < 0) continue;
     const SemCell& cell = spec.cells[value];
     SemSection& section = by_place[{cell.group, cell.level, cell.role}];
-    if (section.lines.empty()) section.title = section_title(model, cell);
+    if (section.lines.empty()) section.title = section_title(spec, group_labels, cell);
     section.lines.push_back(lines[value]);
   }
   std::vector<SemSection> sections;
@@ -94,8 +95,8 @@ std::vector<SemSection> sections_of(const Model& model, std::span<const SemLine>
 
 }  // namespace
 
-void add_standardised(FitResult& result, const Model& model, const FitOptions& options) {
-  const SemSpec& spec = model.sem.value();
+void add_standardised(FitResult& result, const SemSpec& spec, std::span<const std::string> group_labels,
+                      const FitOptions& options) {
   const int threads = options.run.execution.threads;
   const int values = static_cast<int>(spec.cells.size() + spec.definitions.size());
   const int first_place = kernels::kSamplerColumns + values;
@@ -134,7 +135,7 @@ void add_standardised(FitResult& result, const Model& model, const FitOptions& o
   }
   summarise(result.r_squared, result, threads);
   if (options.standardised) name_columns(result);
-  result.sections = sections_of(model, lines);
+  result.sections = sections_of(spec, group_labels, lines);
 }
 
 }  // namespace calibrant

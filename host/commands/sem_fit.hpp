@@ -7,6 +7,7 @@ namespace calibrant {
 
 // Lengthens each draw by its standardised values and R-squared, summarises those, and sorts all into
 // sections.
-void add_standardised(FitResult& result, const Model& model, const FitOptions& options);
+void add_standardised(FitResult& result, const SemSpec& spec, std::span<const std::string> group_labels,
+                      const FitOptions& options);
 
 }  // namespace calibrant

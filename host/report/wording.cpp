@@ -103,11 +103,11 @@ Document start_document(const RunRecord& run) {
   Document document{
       .title = fmt::format("Calibrant {}{}{}", run.command, run.model.empty() ? "" : ": ", run.model),
       .blocks = {}};
-  if (run.unidentified()) {
+  if (run.identification && run.unidentified()) {
     document.add(
         Style::bad_news,
         "The data cannot identify this model. The posterior of these parameters rests on their priors:");
-    for (const Indeterminacy& set : run.identification.value().indeterminacies)
+    for (const Indeterminacy& set : run.identification->indeterminacies)
       document.say(describe_indeterminacy(set));
   }
   return document;

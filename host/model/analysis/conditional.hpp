@@ -10,6 +10,7 @@ namespace calibrant {
 
 // Either set may be singular, as where a residual variance is zero.
 struct Conditional {
+  Conditional() = default;
   Conditional(const Dense& covariance, std::span<const int> known, std::span<const int> unknown);
 
   // Of the known variables, with zeros for those that earlier ones determine.

@@ -34,33 +34,32 @@ RowBatch::RowBatch(const Equations& equations, std::vector<int> rows)
 }
 
 void RowBatch::begin(std::span<const double> values, const ReducedForm& form, Noise& noise) {
-  const bool starting = !conditional_;
+  const bool starting = form_ == nullptr;
   values_ = values;
   form_ = &form;
-  const Conditional& conditional = conditional_.emplace(form.covariance, known_, unknown_);
+  conditional_ = Conditional(form.covariance, known_, unknown_);
   if (fixed_ < std::ssize(known_) || !equations_->spec().products.empty())
-    RowChain(*equations_, values, form, conditional, known_, fixed_)
+    RowChain(*equations_, values, form, conditional_, known_, fixed_)
         .advance(variables_, rows_, starting, noise);
   deviations_ = select(variables_, known_) - form.expected(known_, variables_);
 }
 
 RowBatch::Evidence RowBatch::evidence() const {
   const Dense to_responses = transposed(select(Dense::identity(equations_->spec().first_factor()), known_));
-  const Dense weights = to_responses * conditional_.value().precision();
+  const Dense weights = to_responses * conditional_.precision();
   return {weights * transposed(to_responses), weights * deviations_};
 }
 
 Drawn RowBatch::draw(const Dense* cluster_parts, Noise& noise) const {
-  const Conditional& conditional = conditional_.value();
   Dense means = form_->expected(unknown_, variables_);
   if (cluster_parts == nullptr) {
-    means = conditional.gain * deviations_ + means;
+    means = conditional_.gain * deviations_ + means;
   } else {
-    means = conditional.gain * (deviations_ - select(*cluster_parts, known_)) + means;
+    means = conditional_.gain * (deviations_ - select(*cluster_parts, known_)) + means;
     for (int place = 0; place < means.rows() && unknown_[place] < cluster_parts->rows(); ++place)
       add_scaled(means.row(place), 1, cluster_parts->row(unknown_[place]));
   }
-  Drawn drawn = draw_around(std::move(means), conditional.root, noise);
+  Drawn drawn = draw_around(std::move(means), conditional_.root, noise);
   cut_into_categories(drawn);
   return drawn;
 }

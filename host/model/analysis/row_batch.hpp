@@ -1,7 +1,6 @@
 // The factors and missing cells of rows that share a group and a pattern of missing cells.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,7 +43,7 @@ class RowBatch {
 
   std::span<const double> values_;
   const ReducedForm* form_ = nullptr;
-  std::optional<Conditional> conditional_;
+  Conditional conditional_;
   Dense deviations_;  // of the known variables from their centres
 };
 
