@@ -28,7 +28,7 @@ struct CompiledModel {
 };
 
 CompiledModel compile(const RegressionSpec& spec);
-CompiledModel compile(const FactorSpec& spec);
+
 CompiledModel compile(const SemSpec& spec);
 
 }  // namespace calibrant

@@ -45,6 +45,8 @@ CALIBRANT_INLINE Real select(bool condition, Real if_true, Real if_false) {
   return condition ? if_true : if_false;
 }
 
+CALIBRANT_INLINE bool any(bool condition) { return condition; }
+
 template <class T>
 CALIBRANT_INLINE T square(T value) {
   return value * value;

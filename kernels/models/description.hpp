@@ -74,63 +74,8 @@ struct CollapsedRegressionDescription : RegressionDesign {
   }
 };
 
-// Variables are numbered with the observed first, then the factors.
-struct Loading {
-  int indicator = 0;
-  int factor = 0;  // counted among the factors
-  int parameter = 0;
-};
-
-// A pair of variables whose covariance is not fixed at zero, with `first` < `second`.
-struct Covariance {
-  int first = 0;
-  int second = 0;
-  int parameter = 0;
-};
-
-// Variables joined by covariances. With `partial`, every pair is present, ordered by `second` and
-// then `first`, and the parameters are partial correlations, which always give a valid matrix.
-// Otherwise they are the correlations themselves, and an invalid matrix has no density.
-struct CorrelationBlock {
-  int first_variable = 0;  // in `block_variables`, ascending
-  int size = 0;
-  int first_covariance = 0;
-  int covariances = 0;
-  bool partial = false;
-};
-
-// Values: loadings, every variable's variance, covariances, every variable's intercept.
-struct FactorDescription {
-  ModelShape shape;
-  int factors = 0;
-  int largest_block = 0;
-  Span<Parameter> parameters;  // entries that are constrained equal share one
-  Span<Loading> loadings;      // ordered by indicator
-  Span<int> loading_starts;    // each indicator's first loading, then the end
-  Span<int> factor_starts;     // each factor's start in `factor_loadings`, then the end
-  Span<int> factor_loadings;
-  Span<int> sd_parameters;    // by variable
-  Span<int> mean_parameters;  // by variable
-  Span<Covariance> covariances;
-  Span<CorrelationBlock> blocks;
-  Span<int> block_variables;
-  Span<int> block_places;   // by variable, its place within its block
-  Span<int> use_starts;     // each parameter's start in `uses`, then the end
-  Span<int> uses;           // the values that each parameter sets
-  Span<int> mirror_starts;  // for each factor, the coordinates that change sign when it does
-  Span<int> mirror_coordinates;
-
-  template <class Visitor>
-  void visit_arrays(Visitor& visit) {
-    visit(parameters, loadings, loading_starts, factor_starts, factor_loadings, sd_parameters,
-          mean_parameters, covariances, blocks, block_variables, block_places, use_starts, uses,
-          mirror_starts, mirror_coordinates);
-  }
-};
-
-using ModelDescription =
-    std::variant<CollapsedRegressionDescription, RowRegressionDescription, FactorDescription,
-                 NormalSemDescription, GridSemDescription, SequentialSemDescription>;
+using ModelDescription = std::variant<CollapsedRegressionDescription, RowRegressionDescription,
+                                      NormalSemDescription, GridSemDescription, SequentialSemDescription>;
 
 inline ModelShape shape_of(const ModelDescription& model) {
   return std::visit([](const auto& description) { return description.shape; }, model);

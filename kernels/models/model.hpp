@@ -11,9 +11,8 @@
 //   log_likelihood(team, statistics, values, scratch)     the same number that `log_density` gives
 //   pointwise(team, data, values, out, scratch)
 //
-// A model may also have
-//   hide(team, seed, replication, data)                   takes cells out of simulated data
-//   kDensityHasLikelihood = false                         if only `log_likelihood` can tell it
+// A model may also have hide(team, seed, replication, data), which takes cells out of simulated data.
+
 //
 // Scratch holds junk on entry. `Work<Real>` lays it out for `log_density`, and `Setup` for the rest.
 #pragma once

@@ -1,7 +1,6 @@
 // The kernels for each kind of description.
 #pragma once
 
-#include "kernels/models/factor/factor_model.hpp"
 #include "kernels/models/regression/collapsed.hpp"
 #include "kernels/models/regression/rows.hpp"
 #include "kernels/models/sem/sem_model.hpp"
@@ -12,7 +11,6 @@ inline CollapsedRegression model_for(const CollapsedRegressionDescription& descr
   return {{description}};
 }
 inline RowRegression model_for(const RowRegressionDescription& description) { return {{description}}; }
-inline FactorModel model_for(const FactorDescription& description) { return {description}; }
 
 inline SemModel<NormalMethod> model_for(const NormalSemDescription& description) { return {description}; }
 inline SemModel<GridMethod> model_for(const GridSemDescription& description) { return {description}; }

@@ -105,11 +105,7 @@ class Posterior {
 
   // Of the values last reported, which had this density.
   CALIBRANT_HD double log_likelihood(const Team& team, Density<double> density) const {
-    if constexpr (requires { requires !Model::kDensityHasLikelihood; }) {
-      return log_likelihood(team, values_);
-    } else {
-      return density.log_likelihood;
-    }
+    return std::isnan(density.log_likelihood) ? log_likelihood(team, values_) : density.log_likelihood;
   }
 
   CALIBRANT_HD void pointwise(const Team& team, const double* of_values, double* out) const {

@@ -126,7 +126,12 @@ struct SemPaths {
   int most_sources = 0;
   int group_thresholds = 0;
   int sampled = 0;
-  Span<SemPart> parts;  // group by group, level by level
+  // Multiplied factors that are integrated out come last, and are not walked through.
+  int walked = 0;
+  int upstream = 0;  // the leading visible variables, which no product affects
+  int grid_factor = -1;
+  int normal_factor = -1;  // it is in no square
+  Span<SemPart> parts;     // group by group, level by level
   Span<int> sources;
   Span<Link> links;
   Span<VisibleVariable> visible;
@@ -134,6 +139,10 @@ struct SemPaths {
   Span<Product> products;
 
   [[nodiscard]] CALIBRANT_INLINE int width() const { return visible.count() + columns; }
+  // What a walk predicts: the visible variables, then a sum for each product of integrated factors.
+  [[nodiscard]] CALIBRANT_INLINE int outputs() const {
+    return visible.count() + (walked < visible.count() ? products.count() : 0);
+  }
 
   template <class Visitor>
   void visit_arrays(Visitor& visit) {
@@ -227,7 +236,8 @@ struct NormalSemDescription : SemDescription {};
 // Ordinal responses that depend on one factor and nothing else. It is integrated out on a grid.
 struct GridSemDescription : SemDescription {};
 
-// Any other model of one level. Each ordinal, missing or multiplied cell has a coordinate.
+// Any other model of one level. Each ordinal or missing cell has a coordinate, and so has each cell of a
+// multiplied factor that cannot be integrated out.
 struct SequentialSemDescription : SemDescription {};
 
 // The room that the statistics of continuous data take, piece by piece.

@@ -18,8 +18,6 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 
 template <class Method>
 struct SemModel : SemDescription {
-  static constexpr bool kDensityHasLikelihood = !Method::kSamplesCells;
-
   // Statistics: whether the data suit the description, each parameter's knee, the likelihood's, then each
   // parameter's rough estimate and its error.
   [[nodiscard]] CALIBRANT_HD int likelihood_place() const { return 1 + parameters.count(); }
@@ -136,7 +134,8 @@ struct SemModel : SemDescription {
     for_each(team, parameters.count(), [&](int index) {
       gradient[index] += work.slopes[index] * work.cells.slope_in(index, work.cell_slopes);
     });
-    return {log_prior + of_data, kDensityHasLikelihood ? of_data : lift<Real>(kNaN), log_support};
+    return {log_prior + of_data, shape.dimension == parameters.count() ? of_data : lift<Real>(kNaN),
+            log_support};
   }
 
   template <class Team>

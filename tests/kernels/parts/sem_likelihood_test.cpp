@@ -129,15 +129,17 @@ TEST(SemLikelihood, ContinuousModelsGiveTheirImpliedNormal) {
 // Of a row's responses, whose residuals are independent, given the factors in `known`.
 double chance_of_responses(const Case& of, const Equations& model, int row, VectorXd& known) {
   double chance = 1;
+  for (int response = 0; response < of.spec.first_factor(); ++response)
+    known[response] = std::isnan(of.cell(row, response)) ? 0 : of.cell(row, response);
+  for (int index = of.spec.first_product(); const SemProduct& product : of.spec.products) {
+    known[index++] = known[product.first] * known[product.second];
+  }
   for (int response = 0; response < of.spec.first_factor(); ++response) {
-    for (int index = of.spec.first_product(); const SemProduct& product : of.spec.products) {
-      known[index++] = known[product.first] * known[product.second];
-    }
     const double cell = of.cell(row, response);
     if (std::isnan(cell)) continue;
     const double mean = model.intercepts[response] + model.paths.row(response).dot(known);
     const double width = std::sqrt(2 * model.residuals(response, response));
-    known[response] = cell;
+
     const auto above = [&](int k) { return 0.5 * std::erfc((model.thresholds(response, k) - mean) / width); };
     chance *= of.spec.responses[response].categories > 0
                   ? above(static_cast<int>(cell)) - above(static_cast<int>(cell) + 1)
@@ -180,7 +182,10 @@ TEST(SemLikelihood, TheGridIsGoodToSixDigitsForWeakAndSteepItems) {
 
 // The rows' errors must be small, and must cancel in the sum.
 TEST(SemLikelihood, SampledCellsAreIntegratedOutOfEachRow) {
-  for (const SemSpec& spec : {mixed_factors(200), latent_interaction(200)}) {
+  for (const SemSpec& spec :
+       {mixed_factors(200),
+        latent_interaction(200, {{kOneFactor, kOtherFactor}, {kFirstOutcome, kModerator}}),
+        latent_interaction(200, {{kOneFactor, kOtherFactor}})}) {
     const Case of(spec);
     double errors = 0;
     double squares = 0;
@@ -191,6 +196,26 @@ TEST(SemLikelihood, SampledCellsAreIntegratedOutOfEachRow) {
     }
     EXPECT_LT(std::sqrt(squares / spec.rows), 0.02);
     EXPECT_LT(std::abs(errors), kStandardErrors * std::sqrt(squares));
+  }
+}
+
+TEST(SemLikelihood, MultipliedFactorsAreIntegratedToFiveDigits) {
+  const std::vector<std::vector<SemProduct>> kinds{
+      {{kOneFactor, kOtherFactor}},
+      {{kOneFactor, kOneFactor}},
+      {{kOneFactor, kModerator}, {kOtherFactor, 2}},
+      {{kOtherFactor, kOtherFactor}, {kOneFactor, kOtherFactor}, {kOneFactor, kModerator}}};
+  for (const std::vector<SemProduct>& products : kinds) {
+    for (const double strength : {0.2, -2.5}) {
+      SemSpec spec = latent_interaction(12, products);
+      std::ranges::fill(spec.data, 0);
+      prior_of(spec, SemRole::regression, 1, spec.variables() - 1) = kernels::constant_parameter(strength);
+      const Case of(spec);
+      for (int row = 0; row < spec.rows; ++row) {
+        EXPECT_NEAR(of.pointwise[row], summed_log_density(of, row, 0.05), 1e-5)
+            << products.size() << ", " << strength;
+      }
+    }
   }
 }
 

@@ -100,7 +100,11 @@ const std::vector<NamedModel>& model_zoo() {
       {"two_levels", with_prior_data(compile(two_levels(90)))},
       {"ordinal_factor", with_prior_data(compile(ordinal_factor(80)))},
       {"mixed_factors", with_prior_data(compile(mixed_factors(29)))},
-      {"latent_interaction", with_prior_data(compile(latent_interaction(45)))},
+      {"integrated_products", with_prior_data(compile(latent_interaction(
+                                  45, {{kOtherFactor, kOtherFactor}, {kOneFactor, kOtherFactor}})))},
+      {"moderated_factor", with_prior_data(compile(latent_interaction(20, {{kModerator, kOneFactor}})))},
+      {"sampled_products", with_prior_data(compile(latent_interaction(
+                               20, {{kOneFactor, kOtherFactor}, {kFirstOutcome, kModerator}})))},
       {"intricate_cfa", with_prior_data(compile(intricate_cfa(203)))},
   };
   return kZoo;

@@ -266,16 +266,19 @@ SemSpec mixed_factors(int rows) {
   return spec;
 }
 
-SemSpec latent_interaction(int rows) {
+SemSpec latent_interaction(int rows, const std::vector<SemProduct>& products) {
   SemSpec spec = blank(rows, 6, 2, 1);
-  spec.products = {{0, 8}, {6, 7}};
+  spec.products = products;
   add_factor(spec, 6, {2, 3});
   add_factor(spec, 7, {4, 5});
   add_correlation(spec, 6, 7, 6, 3);
   for (int v = 0; v < 6; ++v) add_residual(spec, v);
   for (int v = 0; v < 6; ++v) add_mean(spec, v);
-  for (const int predictor : {6, 7, 10}) add_slope(spec, 0, predictor);
-  for (const int predictor : {0, 9}) add_slope(spec, 1, predictor);
+  for (const int factor : {kOneFactor, kOtherFactor}) add_slope(spec, kFirstOutcome, factor);
+  add_slope(spec, 1, kFirstOutcome);
+  for (int product = spec.first_product(); product < spec.variables(); ++product) {
+    add_slope(spec, product + 1 < spec.variables() ? kFirstOutcome : 1, product);
+  }
   hide_every(spec, 9, 1);
   return spec;
 }

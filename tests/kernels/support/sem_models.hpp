@@ -40,7 +40,12 @@ SemSpec ordinal_factor(int rows);
 // Two factors with ordinal and continuous indicators, a covariate, two groups and gaps.
 SemSpec mixed_factors(int rows);
 
-// A response depends on two factors and their product, and a second on its product with a covariate.
-SemSpec latent_interaction(int rows);
+// Two correlated factors with indicators, a covariate, and two responses, the second of which depends on the
+// first. The first depends on every product but the last, and the second on the last.
+inline constexpr int kFirstOutcome = 0;
+inline constexpr int kOneFactor = 6;
+inline constexpr int kOtherFactor = 7;
+inline constexpr int kModerator = 8;
+SemSpec latent_interaction(int rows, const std::vector<SemProduct>& products);
 
 }  // namespace calibrant::testing

@@ -15,6 +15,10 @@ struct SemOrder {
   std::vector<kernels::Product> products;
   int within = 0;
   int sampled = 0;
+  int walked = 0;
+  int upstream = 0;
+  int grid_factor = -1;
+  int normal_factor = -1;
   int group_thresholds = 0;
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <span>
 #include <stdexcept>
 
@@ -32,7 +33,16 @@ std::vector<int> product_depths(const SemSpec& spec) {
 
 // What tells most about the others comes first, so that little is left for later ones to tell about a
 // coordinate.
-enum class Standing : std::uint8_t { complete, incomplete, ordinal, multiplied_factor, between_only, hidden };
+enum class Standing : std::uint8_t {
+  complete,
+  incomplete,
+  ordinal,
+  multiplied_factor,
+  between_only,
+  grid_factor,
+  normal_factor,
+  hidden
+};
 
 std::vector<Standing> standings_of(const SemSpec& spec) {
   std::vector<Standing> standings(spec.first_covariate(), Standing::hidden);
@@ -58,6 +68,28 @@ std::vector<Standing> standings_of(const SemSpec& spec) {
   return standings;
 }
 
+// The kernels can integrate out up to two factors, one of them in no square, where all other terms are data
+// and no product feeds another.
+void integrate_factors(const SemSpec& spec, const std::vector<int>& depths,
+                       std::vector<Standing>& standings) {
+  std::set<int> factors;
+  std::set<int> squared;
+  for (const SemProduct& product : spec.products) {
+    for (const int term : {product.first, product.second}) {
+      if (depths[term] > 0) return;
+      if (term >= spec.first_covariate() || standings[term] == Standing::complete) continue;
+      if (standings[term] != Standing::multiplied_factor) return;
+      factors.insert(term);
+      if (product.first == product.second) squared.insert(term);
+    }
+  }
+  if (factors.size() > 2 || squared.size() > 1) return;
+  for (const int factor : factors) {
+    const bool on_grid = squared.empty() ? factor != *factors.rbegin() : squared.contains(factor);
+    standings[factor] = on_grid ? Standing::grid_factor : Standing::normal_factor;
+  }
+}
+
 void add_products(const SemSpec& spec, const std::vector<int>& depths, SemOrder& order) {
   std::vector<int> products(spec.products.size());
   std::iota(products.begin(), products.end(), spec.first_product());
@@ -72,7 +104,9 @@ void add_products(const SemSpec& spec, const std::vector<int>& depths, SemOrder&
     const SemProduct& product = spec.products[variable - spec.first_product()];
     const auto earlier =
         std::ranges::count_if(visible, [&](int other) { return depths[other] < depths[variable]; });
-    order.products.push_back({term(product.first), term(product.second), static_cast<int>(earlier)});
+    order.products.push_back(
+        {term(product.first), term(product.second),
+         static_cast<int>(order.walked < std::ssize(visible) ? std::ssize(visible) : earlier)});
   }
 }
 
@@ -80,12 +114,14 @@ void add_products(const SemSpec& spec, const std::vector<int>& depths, SemOrder&
 
 SemOrder order_variables(const SemSpec& spec) {
   const std::vector<int> depths = product_depths(spec);
-  const std::vector<Standing> standings = standings_of(spec);
+  std::vector<Standing> standings = standings_of(spec);
+  integrate_factors(spec, depths, standings);
   SemOrder order;
   order.variables.resize(standings.size());
   std::iota(order.variables.begin(), order.variables.end(), 0);
   std::ranges::stable_sort(order.variables, {}, [&](int variable) {
-    return std::tuple(standings[variable] == Standing::hidden, depths[variable], standings[variable]);
+    return std::tuple(std::max(standings[variable], Standing::between_only), depths[variable],
+                      standings[variable]);
   });
   order.places.resize(spec.variables());
   std::iota(order.places.begin() + spec.first_covariate(), order.places.end(), 1);
@@ -100,9 +136,14 @@ SemOrder order_variables(const SemSpec& spec) {
       added.categories = spec.responses[variable].categories;
       order.group_thresholds += std::max(added.categories - 1, 0);
     }
+    if (standings[variable] != Standing::between_only) ++order.within;
+    if (standings[variable] == Standing::grid_factor) order.grid_factor = place - 1;
+    if (standings[variable] == Standing::normal_factor) order.normal_factor = place - 1;
+    if (standings[variable] >= Standing::grid_factor) continue;
+    ++order.walked;
+    if (depths[variable] == 0) ++order.upstream;
     // Nothing depends on where the last one falls.
     if (standings[variable] != Standing::complete && place < visible) added.sampled = order.sampled++;
-    if (standings[variable] != Standing::between_only) ++order.within;
   }
   add_products(spec, depths, order);
   return order;

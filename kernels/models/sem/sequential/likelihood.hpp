@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/models/sem/paths.hpp"
-#include "kernels/models/sem/sequential/walk.hpp"
+#include "kernels/models/sem/sequential/moderation.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -16,7 +16,9 @@ class SequentialLikelihood {
         visible_(model.paths.visible.count()),
         paths_(arena, model.paths),
         walk_(arena, model),
-        root_slopes_(take_matrix<double>(arena, visible_, visible_)),
+        moderation_(arena, model),
+        root_(take_matrix<double>(arena, model.paths.outputs(), visible_)),
+        root_slopes_(take_matrix<double>(arena, model.paths.outputs(), visible_)),
         inverse_(take_matrix<double>(arena, visible_, visible_)),
         spare_(take_matrix<double>(arena, visible_, visible_)),
         points_(take_matrix<double>(arena, model.paths.sampled, kRowsInRun)),
@@ -24,7 +26,7 @@ class SequentialLikelihood {
 
   template <class Team>
   CALIBRANT_OUTLINE double evaluate(const Team& team, const double* statistics, const double* values,
-                                    double* slopes, const double* coordinates, double* gradient) const {
+                                    double* slopes, const double* coordinates, double* gradient) {
     const int stride = model_.rows.padded_rows;
     for_each(team, model_.paths.thresholds.count(),
              [&](int index) { slopes[model_.paths.thresholds[index]] = 0; });
@@ -32,15 +34,18 @@ class SequentialLikelihood {
     for (int group = 0; group < model_.rows.groups.count(); ++group) {
       const SequentialMoments at = factorise(team, group, values);
       const SequentialMoments sums{root_slopes_, paths_.slopes().means, nullptr};
-      set_zero(team, sums.root, visible_, visible_);
+      set_zero(team, sums.root, model_.paths.outputs(), visible_);
       set_zero(team, sums.means, model_.paths.columns, visible_);
       each_run(group, statistics, [&](RowRun run, int place) {
         run.coordinates = {coordinates + place, stride};
-        walk_.forwards(team, run, at);
+        weigh(team, run, at);
+        if (moderation_.is_needed()) moderation_.differentiate(team, walk_, run);
         total += sum_strips(team, run.count, [&](auto rows) { return rows.load(walk_.log_weights()); });
         walk_.backwards(team, run, at, sums, slopes, {gradient + place, stride});
       });
-      undo_cholesky(team, at.root);
+      invert_root(team);
+      if (moderation_.is_needed()) moderation_.end_group(team, at, inverse_, sums);
+      undo_cholesky(team);
       paths_.differentiate(team, model_.part(group), slopes);
     }
     return total;
@@ -50,24 +55,34 @@ class SequentialLikelihood {
   // take(first member, count, logarithms). The points are fixed, so the result is smooth in the values.
   template <class Team, class Take>
   CALIBRANT_HD void integrate(const Team& team, const double* statistics, const double* values, int points,
-                              Take take) const {
+                              Take take) {
     for (int group = 0; group < model_.rows.groups.count(); ++group) {
       const SequentialMoments at = factorise(team, group, values);
       each_run(group, statistics, [&](RowRun run, int /*place*/) {
         run.coordinates = points_;
         average(team, run, at, model_.paths.sampled == 0 ? 1 : points);
-        const int left = model_.rows.groups[group].members.end() - run.first_member;
-        take(run.first_member, smaller(left, run.count), averages_[0]);
+        take(run.first_member, run.present, averages_[0]);
       });
     }
   }
 
  private:
   template <class Team>
-  CALIBRANT_HD SequentialMoments factorise(const Team& team, int group, const double* values) const {
+  CALIBRANT_HD SequentialMoments factorise(const Team& team, int group, const double* values) {
     paths_.imply(team, model_.part(group), values);
-    cholesky(team, paths_.moments().covariance, visible_);
-    return {paths_.moments().covariance, paths_.moments().means, values};
+    for_each(team, visible_, [&](int i) {
+      for (int j = 0; j < visible_; ++j) root_[i][j] = j <= i ? paths_.moments().covariance[i][j] : 0;
+    });
+    cholesky(team, root_, visible_);
+    const SequentialMoments at{root_, paths_.moments().means, values};
+    if (moderation_.is_needed()) moderation_.begin_group(team, at);
+    return at;
+  }
+
+  template <class Team>
+  CALIBRANT_HD void weigh(const Team& team, const RowRun& run, const SequentialMoments& at) const {
+    walk_.forwards(team, run, at);
+    if (moderation_.is_needed()) moderation_.correct(team, walk_, run, at);
   }
 
   template <class Body>
@@ -75,8 +90,10 @@ class SequentialLikelihood {
     const SemGroup& rows = model_.rows.groups[group];
     for (int done = 0; done < rows.members.count; done += kRowsInRun) {
       const int place = rows.padded_start + done;
+      const int present = smaller(rows.members.count - done, +kRowsInRun);
       body(RowRun{group,
-                  smaller(padded(rows.members.count - done), +kRowsInRun),
+                  padded(present),
+                  present,
                   rows.members.first + done,
                   {statistics + place, model_.rows.padded_rows},
                   {}},
@@ -84,21 +101,22 @@ class SequentialLikelihood {
     }
   }
 
-  // With P the lower triangle of L' dL, mirrored, twice the derivative in the covariance is L^-T P L^-1.
   template <class Team>
-  CALIBRANT_OUTLINE void undo_cholesky(const Team& team, Matrix<double> root) const {
-    const ProductShape whole{visible_, visible_, visible_};
-    for_each(team, visible_, [&](int j) {
-      for (int i = 0; i < j; ++i) root[i][j] = 0;
-    });
+  CALIBRANT_HD void invert_root(const Team& team) const {
     for_each(team, visible_, [&](int j) {
       for (int i = 0; i < visible_; ++i) {
         double rest = i == j ? 1 : 0;
-        for (int k = j; k < i; ++k) rest -= root[i][k] * inverse_[k][j];
-        inverse_[i][j] = rest / root[i][i];
+        for (int k = j; k < i; ++k) rest -= root_[i][k] * inverse_[k][j];
+        inverse_[i][j] = rest / root_[i][i];
       }
     });
-    multiply(team, transposed(root), root_slopes_, whole, spare_);
+  }
+
+  // With P the lower triangle of L' dL, mirrored, twice the derivative in the covariance is L^-T P L^-1.
+  template <class Team>
+  CALIBRANT_HD void undo_cholesky(const Team& team) const {
+    const ProductShape whole{visible_, visible_, visible_};
+    multiply(team, transposed(root_), root_slopes_, whole, spare_);
     mirror_lower(team, spare_, visible_);
     multiply(team, as_is(spare_), inverse_, whole, root_slopes_);
     multiply(team, transposed(inverse_), root_slopes_, whole, paths_.slopes().covariance);
@@ -127,7 +145,7 @@ class SequentialLikelihood {
           rows.store(points_[sampled], normal_quantile(share + kOffEdge, 1.0 - share + kOffEdge).value);
         });
       }
-      walk_.forwards(team, run, at);
+      weigh(team, run, at);
       for_strips(team, run.count, [&](auto rows) {
         const Wide weight = rows.load(walk_.log_weights());
         const auto higher = weight > rows.load(peaks);
@@ -148,6 +166,8 @@ class SequentialLikelihood {
   int visible_;
   PathModel<double> paths_;
   RowWalk walk_;
+  Moderation moderation_;
+  Matrix<double> root_;
   Matrix<double> root_slopes_;
   Matrix<double> inverse_;
   Matrix<double> spare_;

@@ -48,7 +48,7 @@ class SequentialPointwise {
         cells_(arena.take<double>(model.likelihood_statistics)) {}
 
   template <class Team>
-  CALIBRANT_OUTLINE void write(const Team& team, Responses data, const double* values, double* out) const {
+  CALIBRANT_OUTLINE void write(const Team& team, Responses data, const double* values, double* out) {
     const bool sound = summary_.write(team, data, cells_);
     likelihood_.integrate(
         team, cells_, values, kPointsForRows, [&](int first, int count, const double* logarithms) {

@@ -16,7 +16,8 @@ inline constexpr int kRowsInRun = 192;  // so that its arrays stay in cache
 
 struct RowRun {
   int group;
-  int count;  // padded; a padding row has no observed cell
+  int count;    // padded; a padding row has no observed cell
+  int present;  // the rows that are not padding
   int first_member;
   Matrix<const double> cells;        // by visible variable
   Matrix<const double> coordinates;  // by sampled variable
@@ -34,44 +35,58 @@ class RowWalk {
       : model_(model),
         visible_(model.paths.visible.count()),
         residuals_(take_matrix<double>(arena, model.paths.width(), kRowsInRun)),
-        terms_(take_matrix<double>(arena, visible_, kRowsInRun)),
-        mean_slopes_(take_matrix<double>(arena, visible_, kRowsInRun)),
+        terms_(take_matrix<double>(arena, model.paths.outputs(), kRowsInRun)),
+        mean_slopes_(take_matrix<double>(arena, model.paths.outputs(), kRowsInRun)),
         term_slopes_(take_matrix<double>(arena, model.paths.width(), kRowsInRun)),
         kept_(take_matrix<double>(arena, kKept * visible_, kRowsInRun)),
         spare_(take_matrix<double>(arena, 3, kRowsInRun)) {}
 
   // Each row's log weight, once it has walked.
-  [[nodiscard]] CALIBRANT_INLINE const double* log_weights() const { return spare_[0]; }
+  [[nodiscard]] CALIBRANT_INLINE double* log_weights() const { return spare_[0]; }
+  // 1 in a row and 0 in the padding.
+  [[nodiscard]] CALIBRANT_INLINE const double* present() const { return column(0); }
+  [[nodiscard]] CALIBRANT_INLINE double* term_of(int output) const { return terms_[output]; }
+  [[nodiscard]] CALIBRANT_INLINE double* mean_slopes(int output) const { return mean_slopes_[output]; }
+  // Of a product.
+  [[nodiscard]] CALIBRANT_INLINE double* operand(int index) const {
+    return index < visible_ ? terms_[index] : residuals_[index];
+  }
+
+  // An output's mean, given the first `given` variables and the columns that are known by then.
+  template <class Team>
+  CALIBRANT_OUTLINE void predict(const Team& team, const RowRun& run, const SequentialMoments& at, int output,
+                                 int given, double* out) const {
+    using Wide = WideOf<Team>;
+    const int columns = known_columns(output);
+    for_pairs(team, run.count, [&](auto one, auto other) {
+      auto sums = combine(one, other, at.root[output], 1, residuals_, given, {Wide(0.0), Wide(0.0)});
+      sums = combine(one, other, at.means.data + output, at.means.stride, residuals_.from_row(visible_),
+                     columns, sums);
+      one.store(out, sums[0]);
+      other.store(out, sums[1]);
+    });
+  }
 
   template <class Team>
   CALIBRANT_OUTLINE void forwards(const Team& team, const RowRun& run, const SequentialMoments& at) const {
     using Wide = WideOf<Team>;
     const SemPaths& paths = model_.paths;
-    const int real_rows = model_.rows.groups[run.group].members.end() - run.first_member;
+    for_each(team, run.count, [&](int row) { column(0)[row] = row < run.present ? 1 : 0; });
     for_strips(team, run.count, [&](auto rows) {
       rows.store(spare_[0], Wide(0.0));
-      rows.store(column(0), Wide(1.0));
       for (int index = 0; index < paths.covariates; ++index) {
-        rows.store(column(1 + index), rows.index < real_rows
-                                          ? rows.load(model_.rows.covariate(index) + run.first_member)
-                                          : Wide(0.0));
+        rows.store(column(1 + index), rows.load(model_.rows.covariate(index) + run.first_member));
       }
     });
     int known = 1 + paths.covariates;
-    for (int v = 0; v < visible_; ++v) {
-      for (; known < paths.columns && product(known).known_before <= v; ++known) {
+    for (int v = 0; v < paths.walked; ++v) {
+      for (; known < known_columns(v); ++known) {
         for_strips(team, run.count, [&](auto rows) {
           rows.store(column(known),
-                     rows.load(term(product(known).first)) * rows.load(term(product(known).second)));
+                     rows.load(operand(product(known).first)) * rows.load(operand(product(known).second)));
         });
       }
-      for_pairs(team, run.count, [&](auto one, auto other) {
-        auto sums = combine(one, other, at.root[v], 1, residuals_, v, {Wide(0.0), Wide(0.0)});
-        sums = combine(one, other, at.means.data + v, at.means.stride, residuals_.from_row(visible_), known,
-                       sums);
-        one.store(terms_[v], sums[0]);
-        other.store(terms_[v], sums[1]);
-      });
+      predict(team, run, at, v, v, terms_[v]);
       if (paths.visible[v].categories > 0) {
         step_ordinal(team, run, at, v);
       } else {
@@ -88,24 +103,26 @@ class RowWalk {
                                    Matrix<double> gradient) const {
     using Wide = WideOf<Team>;
     const SemPaths& paths = model_.paths;
-    if (paths.products.size > 0) set_zero(team, term_slopes_, paths.width(), run.count);
-    int known = paths.columns;
-    while (known > 1 + paths.covariates && product(known - 1).known_before == visible_) --known;
-    for (int v = visible_ - 1; v >= 0; --v) {
-      for_pairs(team, run.count, [&](auto one, auto other) {
-        const auto sums = combine(one, other, at.root[v + 1] + v, at.root.stride,
-                                  mean_slopes_.from_row(v + 1), visible_ - v - 1, {Wide(0.0), Wide(0.0)});
-        one.store(spare_[1], sums[0]);
-        other.store(spare_[1], sums[1]);
-      });
-      const double scale_slope = undo_step(team, run, at, v, cell_slopes, gradient);
-      once(team, [&] { slopes.root[v][v] += scale_slope; });
-      for_each(team, v + known, [&](int index) {
-        const double* along = index < v ? residuals_[index] : column(index - v);
-        (index < v ? slopes.root[v][index] : slopes.means[index - v][v]) +=
+    if (has_walked_products()) set_zero(team, term_slopes_, paths.width(), run.count);
+    for (int v = paths.outputs() - 1; v >= 0; --v) {
+      if (v < paths.walked) {
+        for_pairs(team, run.count, [&](auto one, auto other) {
+          const auto sums =
+              combine(one, other, at.root[v + 1] + v, at.root.stride, mean_slopes_.from_row(v + 1),
+                      paths.outputs() - v - 1, {Wide(0.0), Wide(0.0)});
+          one.store(spare_[1], sums[0]);
+          other.store(spare_[1], sums[1]);
+        });
+        const double scale_slope = undo_step(team, run, at, v, cell_slopes, gradient);
+        once(team, [&] { slopes.root[v][v] += scale_slope; });
+      }
+      const int given = smaller(v, paths.walked);
+      for_each(team, given + known_columns(v), [&](int index) {
+        const double* along = index < given ? residuals_[index] : column(index - given);
+        (index < given ? slopes.root[v][index] : slopes.means[index - given][v]) +=
             inner_strips(typename Team::Solo{}, mean_slopes_[v], along, run.count);
       });
-      for (; known > 1 + paths.covariates && product(known - 1).known_before == v; --known) {
+      for (int known = known_columns(v); v > 0 && known > known_columns(v - 1); --known) {
         undo_product(team, run, at, known - 1);
       }
     }
@@ -117,8 +134,14 @@ class RowWalk {
 
   [[nodiscard]] CALIBRANT_INLINE double* kept(int v, Kept what) const { return kept_[v * kKept + what]; }
   [[nodiscard]] CALIBRANT_INLINE double* column(int index) const { return residuals_[visible_ + index]; }
-  [[nodiscard]] CALIBRANT_INLINE double* term(int index) const {
-    return index < visible_ ? terms_[index] : residuals_[index];
+  [[nodiscard]] CALIBRANT_INLINE bool has_walked_products() const {
+    return known_columns(visible_ - 1) > 1 + model_.paths.covariates;
+  }
+  [[nodiscard]] CALIBRANT_INLINE int known_columns(int output) const {
+    if (output >= visible_) return 0;
+    int known = 1 + model_.paths.covariates;
+    while (known < model_.paths.columns && product(known).known_before <= output) ++known;
+    return known;
   }
   [[nodiscard]] CALIBRANT_INLINE const Product& product(int of_column) const {
     return model_.paths.products[of_column - 1 - model_.paths.covariates];
@@ -225,7 +248,7 @@ class RowWalk {
     const VisibleVariable& variable = model_.paths.visible[v];
     const double scale = at.root[v][v];
     const double precision = 1 / scale;
-    const bool multiplied = model_.paths.products.size > 0 && v + 1 < visible_;
+    const bool multiplied = has_walked_products() && v + 1 < visible_;
     const double scale_slope = sum_strips(team, run.count, [&](auto rows) {
       const Wide zero(0.0);
       const Wide term_slope = multiplied ? rows.load(term_slopes_[v]) : zero;
@@ -275,8 +298,8 @@ class RowWalk {
         slope += at.means[of_column][v] * rows.load(mean_slopes_[v]);
       double* first = term_slopes_[terms.first];
       double* second = term_slopes_[terms.second];
-      rows.store(first, rows.load(first) + slope * rows.load(term(terms.second)));
-      rows.store(second, rows.load(second) + slope * rows.load(term(terms.first)));
+      rows.store(first, rows.load(first) + slope * rows.load(operand(terms.second)));
+      rows.store(second, rows.load(second) + slope * rows.load(operand(terms.first)));
     });
   }
 
