@@ -30,7 +30,9 @@ TEST_P(Density, GradientMatchesFiniteDifferences) {
       }
       const std::vector<kernels::DensityAt> at = densities_of(model, positions, execution());
       ASSERT_TRUE(std::isfinite(at[0].log_density)) << name;
-      const double rounding = 1e-13 * std::abs(at[0].log_density) / kStep;
+      // Nodes that move with the parameters make the gradient as inexact as the integral.
+      const bool moving_nodes = name == "integrated_products";
+      const double rounding = (moving_nodes ? 1e-10 : 1e-13) * std::abs(at[0].log_density) / kStep;
       for (std::size_t i = 0; i < dimension; ++i) {
         const auto change = [&](std::size_t pair) {
           return at[4 * i + pair].log_density - at[4 * i + pair + 1].log_density;

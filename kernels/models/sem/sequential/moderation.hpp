@@ -63,11 +63,9 @@ class Moderation {
     }
     const double steepness = sum_strips(team, run.count, [&](auto rows) {
       write_forms(walk, rows);
-      return rows.load(walk.present()) * square(square(write_exponent(walk, rows)));
+      return rows.load(walk.present()) * write_exponent(walk, rows);
     });
-    // Set by the steeper rows, and the same on every device.
-    const double spacing =
-        larger(kSpacing / sqrt(1.5 * sqrt(sqrt(steepness / run.present))), +kFinestSpacing);
+    const double spacing = larger(kSpacing / sqrt(steepness / run.present), +kFinestSpacing);
     const double volume =
         log(given_upstream_.first * given_upstream_.second / (given_all_.first * given_all_.second));
     for_strips(team, run.count, [&](auto rows) {
@@ -147,7 +145,7 @@ class Moderation {
   }
 
  private:
-  static constexpr double kSpacing = 1.15;  // in SDs of a row's posterior of t1
+  static constexpr double kSpacing = 1;  // in SDs of a typical row's posterior of t1
   static constexpr double kFinestSpacing = 0.01;
   static constexpr double kSquaredReach = 6;  // of the t1 and t2 at which that SD is judged
 

@@ -85,26 +85,58 @@ struct Slice {
   }
 };
 
-// Returns the logarithm of the integral of exp(polynomial) / (2 pi), and replaces each term by `scale` times
-// its expectation. The nodes go on for as long as they matter. With no spacing, t1 is an idle standard
-// normal.
+// The nodes in t1 that matter to any lane whose `scale` is not zero.
 template <class Real>
-CALIBRANT_INLINE Real integrate_exponential(Polynomial<Real>& terms, double spacing, Real scale) {
-  constexpr double kLeastReach = 4.5;
-  constexpr double kMostReach = 40;
-  constexpr double kNegligible = 17;
-  Real peak = Slice<Real>(terms, 0).log_peak;
-  std::array<int, 2> ends{};  // the last nodes that matter, on either side
-  for (std::size_t side = 0; side < 2 && spacing > 0; ++side) {
-    for (int node = 1; node * spacing < kMostReach; ++node) {
-      const Real height = Slice<Real>(terms, (side == 0 ? -node : node) * spacing).log_peak;
-      peak = select(height > peak, height, peak);
-      if (any(scale * (height - peak + kNegligible) > Real(0.0))) {
-        ends[side] = node;
-      } else if (node * spacing > kLeastReach) {
-        break;
+struct Nodes {
+  static constexpr double kLeastReach = 4.5;
+  static constexpr double kMostReach = 40;
+  static constexpr double kNegligible = 16;  // as a fall in the logarithm
+
+  double spacing;
+  Real peak;
+  std::array<int, 2> ends{};  // below zero and above
+  bool too_coarse = false;
+
+  // At a bend of b between nodes, the trapezoid rule's relative error is about exp(-2 pi^2 / b).
+  CALIBRANT_INLINE Nodes(const Polynomial<Real>& of, double apart, Real scale)
+      : spacing(apart), peak(Slice<Real>(of, 0).log_peak) {
+    const Real middle = peak;
+    for (std::size_t side = 0; side < 2 && spacing > 0; ++side) {
+      const double step = side == 0 ? -spacing : spacing;
+      Real before = Slice<Real>(of, -step).log_peak;
+      Real height = middle;
+      for (int node = 0; node * spacing < kMostReach; ++node) {
+        const Real after = Slice<Real>(of, (node + 1) * step).log_peak;
+        peak = select(after > peak, after, peak);
+        const Real room = scale * (height - peak + kNegligible);
+        const auto matters = room > Real(0.0);
+        too_coarse |=
+            any(select(matters, room * (2.0 * height - before - after), Real(0.0)) > Real(2 * kPi * kPi));
+        if (any(matters)) {
+          ends[side] = node;
+        } else if (node * spacing > kLeastReach && !any(scale * (after - height) > Real(0.0))) {
+          break;
+        }
+        before = height;
+        height = after;
       }
     }
+  }
+};
+
+// Returns the logarithm of the integral of exp(polynomial) / (2 pi), and replaces each term by `scale`, which
+// is 0 or 1, times its expectation. The spacing is narrowed where it must be. With none, t1 is an idle
+// standard normal.
+template <class Real>
+CALIBRANT_INLINE Real integrate_exponential(Polynomial<Real>& terms, double spacing, Real scale) {
+  constexpr double kFinestSpacing = 0.01;
+  Real peak;
+  std::array<int, 2> ends{};
+  for (;; spacing *= 0.75) {
+    const Nodes<Real> nodes(terms, spacing, scale);
+    peak = nodes.peak;
+    ends = nodes.ends;
+    if (!nodes.too_coarse || spacing < kFinestSpacing) break;
   }
   Polynomial<Real> sums = zero_terms<kPolynomialTerms, Real>();
   for (int node = -ends[0]; node <= ends[1]; ++node) {
