@@ -30,7 +30,7 @@ from peer_cmdstan import CmdStan
 from studies import STUDIES, Arrays, Study
 
 PEER_DRAWS = 1000
-WARMUPS = (150, 500)
+WARMUPS = (500, 150)  # the likelier first, so that hopeless pilots stop early
 HOPELESS = 2.5  # a pilot this many times slower than the quickest is judged on the fits it has finished
 AGREEMENT_CHAINS = 4
 AGREEMENT_LIMIT = 4.8  # standard errors; about 750 right comparisons then raise an alarm 1 time in 1,000

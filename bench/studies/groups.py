@@ -31,4 +31,4 @@ def report(draws: Arrays, _data: Arrays, _centred: bool) -> Arrays:
     return first | sem.suffixed(second | sem.intercepts(list(FACTORS), draws["factor_mean"]), ".g2")
 
 
-STUDY = Study("groups", prepare, report, refits=30, pilot=6)
+STUDY = Study("groups", prepare, report, refits=30, pilot=10)

@@ -35,4 +35,4 @@ def report(draws: Arrays, _data: Arrays, _centred: bool) -> Arrays:
     )
 
 
-STUDY = Study("mediation", prepare, report, refits=40, pilot=8)
+STUDY = Study("mediation", prepare, report, refits=40, pilot=12)

@@ -57,4 +57,4 @@ def report(draws: Arrays, _data: Arrays, _centred: bool) -> Arrays:
     )
 
 
-STUDY = Study("mixed", prepare, report, refits=8, pilot=2, sims=60)
+STUDY = Study("mixed", prepare, report, refits=8, pilot=2, sims=60, dense=(True,))

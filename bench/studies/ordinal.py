@@ -24,4 +24,4 @@ def report(draws: Arrays, _data: Arrays, _centred: bool) -> Arrays:
     )
 
 
-STUDY = Study("ordinal", prepare, report, refits=30, pilot=6, sims=500)
+STUDY = Study("ordinal", prepare, report, refits=30, pilot=10, sims=500)

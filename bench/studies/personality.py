@@ -48,4 +48,4 @@ def report(draws: Arrays, _data: Arrays, _centred: bool) -> Arrays:
     )
 
 
-STUDY = Study("personality", prepare, report, refits=10, pilot=2, sims=200)
+STUDY = Study("personality", prepare, report, refits=10, pilot=3, sims=200)
