@@ -33,7 +33,7 @@ class Chain {
         point_(arena, target.dimension),
         nuts_(arena, target.dimension, max_depth),
         sprint_(arena, target.dimension),
-        search_(arena, target.dimension),
+        search_(arena, target),
         fisher_(arena, target.dimension),
         scratch_(arena, target.dense) {}
 

@@ -26,10 +26,10 @@ class ModeSearch {
     Random& random;
   };
 
-  CALIBRANT_HD ModeSearch(Arena& arena, int dimension)
-      : climber_(arena, dimension),
-        direction_(arena.take_padded<double>(dimension)),
-        trial_gradient_(arena.take_padded<double>(dimension)) {}
+  CALIBRANT_HD ModeSearch(Arena& arena, const Target& target)
+      : climber_(arena, target.dimension - target.noise),
+        direction_(arena.take_padded<double>(target.dimension)),
+        trial_gradient_(arena.take_padded<double>(target.dimension)) {}
 
   // The log density at the mode that was found.
   [[nodiscard]] CALIBRANT_INLINE double peak() const { return peak_; }
