@@ -14,10 +14,9 @@ struct Matrix {
 
   CALIBRANT_INLINE T* operator[](int row) const { return data + offset(row, stride); }
   [[nodiscard]] CALIBRANT_INLINE Matrix from_row(int row) const { return {(*this)[row], stride}; }
+  template <std::same_as<const T> Constant>
   // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts
-  CALIBRANT_INLINE operator Matrix<const T>() const
-    requires(!std::is_const_v<T>)
-  {
+  CALIBRANT_INLINE operator Matrix<Constant>() const {
     return {data, stride};
   }
 };
