@@ -54,7 +54,10 @@ if(CMAKE_CUDA_COMPILER AND NOT CALIBRANT_CUDA STREQUAL "OFF")
   target_sources(calibrant_kernels PRIVATE cuda/driver.cu)
   set_source_files_properties(cuda/driver.cu PROPERTIES
     COMPILE_DEFINITIONS CALIBRANT_ISA=gpu
-    COMPILE_OPTIONS "--expt-relaxed-constexpr;--threads=0")
+    COMPILE_OPTIONS "--expt-relaxed-constexpr;--threads=0;-maxrregcount=128")
+  # Otherwise every kernel gets its own copy of the sampler and the model, and compiles 20 times as slowly.
+  set_target_properties(calibrant_kernels PROPERTIES
+    CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)
 else()
   target_sources(calibrant_kernels PRIVATE $<TARGET_OBJECTS:calibrant_without_cuda>)
 endif()

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kWarp = 32;
 constexpr int kBlockThreads = 64;
-constexpr int kBlocksPerProcessor = 8;  // leaves each thread 128 registers
+constexpr int kBlocksPerProcessor = 8;  // leaves each thread the 128 registers that the build allows
 
 void check(cudaError_t status, const char* operation) {
   if (status != cudaSuccess) {
