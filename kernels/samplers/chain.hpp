@@ -34,11 +34,15 @@ class Chain {
         nuts_(arena, target.dimension, max_depth),
         sprint_(arena, target.dimension),
         search_(arena, target),
-        fisher_(arena, target.dimension),
+        fisher_(arena, target),
         scratch_(arena, target.dense) {}
 
   [[nodiscard]] CALIBRANT_INLINE const Transition& transition() const {
     return sprinting_ ? sprint_.transition() : nuts_.transition();
+  }
+  // Of a draw, until `resume`.
+  [[nodiscard]] CALIBRANT_INLINE double log_density(const Team& team) const {
+    return point_.density.log_density - metric_.log_jacobian(team);
   }
   [[nodiscard]] CALIBRANT_INLINE Density<double> density() const { return point_.density; }
 
@@ -62,6 +66,7 @@ class Chain {
   }
 
   CALIBRANT_OUTLINE ChainEvent advance(const Team& team, Density<double> density) {
+    density.log_density += metric_.log_jacobian(team);
     if (phase_ == Phase::trajectory) {
       const bool ended = sprinting_ ? sprint_.advance(team, metric_, density, point_)
                                     : nuts_.advance(team, metric_, density, point_, random_);
@@ -100,6 +105,7 @@ class Chain {
   // Short steps mean that the metric fits badly, and then only a U-turn tells how long to run.
   static constexpr double kLongestSprint = 127;
   static constexpr double kLargestStep = 2.4;
+  static constexpr double kGainFromWarp = 1.25;  // in step size, which falls faster than it rises
   // Beyond a quarter turn, a tree could come full circle between two checks.
   static constexpr double kLargestTreeStep = 1.4;
 
@@ -175,11 +181,11 @@ class Chain {
     step_size_.update(transition().accept_stat);
     if (++iteration_ <= window_end_) fisher_.observe(team, metric_, scratch_, point_);
     if (iteration_ == window_end_) {
-      fisher_.apply(team, metric_, scratch_, point_);
-      fisher_.restart(team, metric_, scratch_);
-      step_size_.restart();
-      mirrors_.reconsider();
       window_end_ = next_window_end();
+      fisher_.apply(team, metric_, scratch_, point_, window_end_ == 0);
+      fisher_.restart(team, metric_, scratch_);
+      step_size_.restart(window_end_ == 0 ? +kGainFromWarp : 1);
+      mirrors_.reconsider();
     }
     if (iteration_ == tuning_.warmup) step_size_.settle();
   }

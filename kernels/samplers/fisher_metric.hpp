@@ -11,7 +11,10 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 template <class Team>
 class FisherMetric {
  public:
-  CALIBRANT_HD FisherMetric(Arena& arena, int dimension) : sums_(take_matrix<double>(arena, 4, dimension)) {}
+  CALIBRANT_HD FisherMetric(Arena& arena, const Target& target)
+      : sums_(take_matrix<double>(arena, 4, target.dimension)),
+        positions_(take_matrix<double>(arena, target.dense, kKept)),
+        gradients_(take_matrix<double>(arena, target.dense, kKept)) {}
 
   CALIBRANT_HD void restart(const Team& team, const Metric<Team>& metric, const MetricScratch& scratch) {
     draws_ = 0;
@@ -22,15 +25,21 @@ class FisherMetric {
 
   CALIBRANT_OUTLINE void observe(const Team& team, const Metric<Team>& metric, const MetricScratch& scratch,
                                  const ChainPoint& point) {
+    for_each(team, metric.dense(), [&](int i) {
+      positions_[i][draws_ % kKept] = point.position[i];
+      gradients_[i][draws_ % kKept] = point.gradient[i];
+    });
     ++draws_;
     accumulate(team, metric, point.position, sums_[0], sums_[1], scratch.first);
     accumulate(team, metric, point.gradient, sums_[2], sums_[3], scratch.second);
   }
 
-  CALIBRANT_OUTLINE void apply(const Team& team, const Metric<Team>& metric, const MetricScratch& scratch,
-                               const ChainPoint& point) const {
+  // The `last` metric is bent too.
+  CALIBRANT_OUTLINE void apply(const Team& team, Metric<Team>& metric, const MetricScratch& scratch,
+                               ChainPoint& point, bool last) const {
     const int dense = metric.dense();
     const double prior = kPriorDraws + kPriorDrawsPerDense * dense;
+    if (last) centre_kept(team, dense, point.position);
     metric.move_origin(team, point.position);
     for_each(team, dense, [&](int i) {
       for (int j = 0; j <= i; ++j) {
@@ -38,14 +47,18 @@ class FisherMetric {
         scratch.second[i][j] = covariance(scratch.second[i][j], sums_[2][i], sums_[2][j], i == j, prior);
       }
     });
-    if (geometric_mean(team, scratch, dense) && factor_backwards(team, scratch.second, dense))
-      metric.refine(team, scratch.second, point.gradient);
+    const bool refined =
+        geometric_mean(team, scratch, dense) && factor_backwards(team, scratch.second, dense);
+    if (refined) metric.refine(team, scratch.second, point.gradient);
     for_each(team, metric.dimension() - dense, [&](int beyond) {
       const int i = dense + beyond;
       const double ratio = covariance(sums_[1][i], sums_[0][i], sums_[0][i], true, kPriorDraws) /
                            covariance(sums_[3][i], sums_[2][i], sums_[2][i], true, kPriorDraws);
       metric.stretch(i, sqrt(sqrt(ratio)), point.gradient);
     });
+    if (!last || !refined) return;
+    whiten_kept(team, dense, scratch.second);
+    metric.bend(team, positions_, gradients_, kept(), point);
   }
 
  private:
@@ -53,6 +66,28 @@ class FisherMetric {
   // A full matrix has more entries to get wrong, and leans on it more.
   static constexpr double kPriorDraws = 5;
   static constexpr double kPriorDrawsPerDense = 0.3;
+  static constexpr int kKept = 176;  // of the latest draws, to fit the warp
+
+  [[nodiscard]] CALIBRANT_INLINE int kept() const { return smaller(draws_, +kKept); }
+
+  CALIBRANT_HD void centre_kept(const Team& team, int dense, const double* origin) const {
+    for_strips(team, kept(), [&](auto draws) {
+      for (int i = 0; i < dense; ++i) draws.store(positions_[i], draws.load(positions_[i]) - origin[i]);
+    });
+  }
+
+  // As `Metric::refine` does to a point.
+  CALIBRANT_HD void whiten_kept(const Team& team, int dense, Matrix<double> root) const {
+    for_strips(team, kept(), [&](auto draws) {
+      for (int i = dense - 1; i >= 0; --i) {
+        draws.store(positions_[i],
+                    series(0, i + 1, [&](int j) { return root[i][j] * draws.load(positions_[j]); }));
+        const auto known =
+            series(i + 1, dense, [&](int k) { return root[k][i] * draws.load(gradients_[k]); });
+        draws.store(gradients_[i], (draws.load(gradients_[i]) - known) * (1 / root[i][i]));
+      }
+    });
+  }
 
   CALIBRANT_INLINE static void accumulate(const Team& team, const Metric<Team>& metric, const double* vector,
                                           double* sums, double* squares, Matrix<double> products) {
@@ -94,7 +129,9 @@ class FisherMetric {
     return true;
   }
 
-  Matrix<double> sums_;  // of positions, their squares, gradients and their squares
+  Matrix<double> sums_;       // of positions, their squares, gradients and their squares
+  Matrix<double> positions_;  // a row for each dense coordinate
+  Matrix<double> gradients_;
   int draws_ = 0;
 };
 

@@ -1,9 +1,11 @@
 // The affine map position = origin + L * whitened, in which the sampler sees a posterior of unit scale.
-// L is a dense lower triangle over the leading coordinates and diagonal over the rest.
+// L is a dense lower triangle over the leading coordinates and diagonal over the rest. At the end of warm-up,
+// a warp comes between the sampler and those leading coordinates.
 #pragma once
 
 #include "kernels/core/matrix.hpp"
 #include "kernels/core/target.hpp"
+#include "kernels/samplers/warp.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -49,6 +51,16 @@ struct MetricScratch {
         pivots(arena.take_padded<double>(dense)) {}
 };
 
+// Where a chain is, in whitened coordinates.
+struct ChainPoint {
+  double* position;
+  double* gradient;
+  Density<double> density{};
+
+  CALIBRANT_HD ChainPoint(Arena& arena, int dimension)
+      : position(arena.take_padded<double>(dimension)), gradient(arena.take_padded<double>(dimension)) {}
+};
+
 template <class Team>
 class Metric {
  public:
@@ -57,7 +69,8 @@ class Metric {
         origin_(arena.take_padded<double>(target.dimension)),
         diagonal_(arena.take_padded<double>(target.dimension)),
         rows_(take_matrix<double>(arena, target.dense, target.dense)),
-        columns_(take_matrix<double>(arena, target.dense, target.dense)) {}
+        columns_(take_matrix<double>(arena, target.dense, target.dense)),
+        warp_(arena, target.dense) {}
 
   [[nodiscard]] CALIBRANT_INLINE int dimension() const { return target_.dimension; }
   [[nodiscard]] CALIBRANT_INLINE const Target& target() const { return target_; }
@@ -75,23 +88,43 @@ class Metric {
   }
 
   CALIBRANT_INLINE void emit(const Team& team, const double* whitened) const {
+    if (warped_) warp_.apply(team, whitened);
+    const double* leading = warped_ ? warp_.straight() : whitened;
     for_strips(team, dimension(), [&](auto strip) {
       auto position = strip.load(origin_) + strip.load(diagonal_) * strip.load(whitened);
       if (strip.index < dense()) {
         position += series(0, smaller(strip.index + strip.kWidth, dense()),
-                           [&](int j) { return strip.load(columns_[j]) * whitened[j]; });
+                           [&](int j) { return strip.load(columns_[j]) * leading[j]; });
       }
       strip.store(target_.position, position);
     });
   }
 
+  // This and the next are at the position last emitted.
   CALIBRANT_INLINE void read_gradient(const Team& team, double* whitened) const {
     const double* gradient = target_.gradient;
     for_strips(team, dimension(), [&](auto strip) {
-      strip.store(whitened, strip.load(diagonal_) * strip.load(gradient) +
-                                series(strip.index, dense(),
-                                       [&](int i) { return strip.load(rows_[i]) * gradient[i]; }));
+      const auto slope =
+          strip.load(diagonal_) * strip.load(gradient) +
+          series(strip.index, dense(), [&](int i) { return strip.load(rows_[i]) * gradient[i]; });
+      strip.store(whitened, warped_ && strip.index < dense() ? warp_.pull_back(strip, slope) : slope);
     });
+  }
+
+  [[nodiscard]] CALIBRANT_INLINE double log_jacobian(const Team& team) const {
+    return warped_ ? warp_.log_jacobian(team) : 0;
+  }
+
+  // Fits the warp to draws and their gradients, a row for each coordinate, and carries over a point at the
+  // origin. The metric can then change no more.
+  CALIBRANT_OUTLINE void bend(const Team& team, Matrix<double> draws, Matrix<double> gradients, int count,
+                              ChainPoint& point) {
+    warp_.reset(team);
+    for_each(team, dense(), [&](int i) { point.position[i] = warp_.fit(i, draws[i], gradients[i], count); });
+    warped_ = true;
+    warp_.apply(team, point.position);
+    warp_.pull_back(team, point.gradient);
+    point.density.log_density += log_jacobian(team);
   }
 
   // Makes a point the origin, so that its whitened coordinates are zero under any later metric.
@@ -145,16 +178,8 @@ class Metric {
   double* diagonal_;
   Matrix<double> rows_;     // L
   Matrix<double> columns_;  // its transpose, so that both products read along rows
-};
-
-// Where a chain is, in whitened coordinates.
-struct ChainPoint {
-  double* position;
-  double* gradient;
-  Density<double> density{};
-
-  CALIBRANT_HD ChainPoint(Arena& arena, int dimension)
-      : position(arena.take_padded<double>(dimension)), gradient(arena.take_padded<double>(dimension)) {}
+  Warp<Team> warp_;
+  bool warped_ = false;
 };
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

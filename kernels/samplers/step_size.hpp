@@ -19,7 +19,9 @@ class StepSize {
   }
 
   // After the metric has changed.
-  CALIBRANT_HD void restart() {
+  CALIBRANT_HD void restart(double growth = 1) {
+    log_value_ = smaller(log_value_ + log(growth), log_largest_);
+    value_ = exp(log_value_);
     updates_ = 0;
     log_sum_ = 0;
   }

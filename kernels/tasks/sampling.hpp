@@ -50,8 +50,9 @@ class SamplingTask {
     posterior_.report(team, with_effects_ ? &effects_ : nullptr);
     double* row = out_ + 1 + offset(drawn_, job_->columns());
     const Transition& transition = chain_.transition();
+    const double log_density = chain_.log_density(team);
     once(team, [&] {
-      row[kLogDensity] = chain_.density().log_density;
+      row[kLogDensity] = log_density;
       row[kAcceptStat] = transition.accept_stat;
       row[kStepSize] = transition.step_size;
       row[kTreeDepth] = transition.depth;

@@ -131,6 +131,44 @@ TEST(Transitions, ANormalPosteriorTakesFewGradientsInAnyDimension) {
   }
 }
 
+// Each coordinate less half the one before it is the logarithm of a gamma variate.
+Toy skewed_and_correlated(int dimension) {
+  return {dimension, [dimension](const double* x, double* gradient) {
+            constexpr double kShape = 2;
+            double log_density = 0;
+            for (int i = 0; i < dimension; ++i) {
+              const double source = x[i] - (i > 0 ? 0.5 * x[i - 1] : 0);
+              log_density += kShape * source - std::exp(source);
+              gradient[i] = kShape - std::exp(source);
+              if (i > 0) gradient[i - 1] -= 0.5 * gradient[i];
+            }
+            return Density{log_density, 0};
+          }};
+}
+
+// With under 60 iterations of warm-up, there is no window in which to fit a warp.
+TEST(Warp, MakesASkewedPosteriorCheaperToSample) {
+  constexpr int kKept = 4000;
+  const auto cost = [](int warmup) {
+    const ToyRun run = run_toy(skewed_and_correlated(20), {warmup, 0.95, false}, kKept);
+    EXPECT_TRUE(has_mean(run.draws[0], 1, std::identity{}, 1 - std::numbers::egamma));
+    double least = kernels::kInfinity;
+    for (const std::vector<double>& draws : run.draws)
+      least = std::min(least, kernels::convergence(draws, 1).ess_bulk);
+    return static_cast<double>(run.gradients - run.gradients_before_draws) / least;
+  };
+  EXPECT_LT(2 * cost(300), cost(59));
+}
+
+TEST(Warp, IsLeftOutOfTheLogDensityOfADraw) {
+  const Toy toy = skewed_and_correlated(1);
+  const ToyRun run = run_toy(toy, {150, 0.95, false}, 50);
+  for (std::size_t draw = 0; draw < run.log_densities.size(); ++draw) {
+    double gradient = 0;
+    EXPECT_NEAR(run.log_densities[draw], toy.density(&run.draws[0][draw], &gradient).log_density, 1e-12);
+  }
+}
+
 TEST(Transitions, KeepWithinTheGreatestDepth) {
   for (const int depth : {1, 3, 4}) {
     const ToyRun run = run_toy(independent_normals(5, 5), {20, 0.999, false}, 200, depth);

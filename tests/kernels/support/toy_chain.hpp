@@ -21,6 +21,7 @@ struct Toy {
 struct ToyRun {
   std::vector<std::vector<double>> draws;  // of each coordinate
   std::vector<kernels::Transition> transitions;
+  std::vector<double> log_densities;
   std::int64_t gradients_before_draws = 0;
   std::int64_t gradients = 0;
 };
@@ -51,6 +52,7 @@ inline ToyRun run_toy(const Toy& toy, kernels::Tuning tuning, int draws, int max
     if (event == kernels::ChainEvent::position) continue;
     if (run.transitions.empty()) run.gradients_before_draws = run.gradients - chain.transition().leapfrogs;
     run.transitions.push_back(chain.transition());
+    run.log_densities.push_back(chain.log_density({}));
     for (std::size_t i = 0; i < run.draws.size(); ++i) run.draws[i].push_back(position[i]);
     chain.resume({});
   }
