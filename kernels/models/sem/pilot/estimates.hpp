@@ -3,24 +3,18 @@
 // speed.
 #pragma once
 
+#include "kernels/models/sem/pilot/guesses.hpp"
 #include "kernels/models/sem/pilot/moments.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// By parameter. An error is NaN until there is an estimate.
-struct RoughEstimates {
-  double* knees;
-  double* values;
-  double* errors;
-};
-
-// Runs on one thread. A parameter keeps the first estimate that it gets.
+// Runs on one thread.
 class PartPilot {
  public:
-  // `guesses` starts as the values at the priors' centres. `standardised` is scratch, one for each variable.
-  CALIBRANT_HD PartPilot(const SemDescription& model, const RoughMoments& moments, double* guesses,
-                         double* standardised, RoughEstimates out)
-      : model_(model), moments_(moments), guesses_(guesses), standardised_(standardised), out_(out) {}
+  // `standardised` is scratch, one for each variable.
+  CALIBRANT_HD PartPilot(const SemDescription& model, const RoughMoments& moments, const CellGuesses& guesses,
+                         double* standardised)
+      : model_(model), moments_(moments), guesses_(guesses), standardised_(standardised) {}
 
   CALIBRANT_OUTLINE void run(int group, int level) const {
     const Span<PilotVariable> variables =
@@ -64,25 +58,8 @@ class PartPilot {
   [[nodiscard]] CALIBRANT_INLINE bool is_ordinal(const PilotVariable& of) const {
     return is_response(of) && model_.paths.visible[of.variable].categories > 0;
   }
-  [[nodiscard]] CALIBRANT_INLINE int parameter_of(int cell) const {
-    return cell < 0 ? -1 : model_.cells.roots[cell].parameter;
-  }
-  [[nodiscard]] CALIBRANT_INLINE bool is_open(int cell) const {
-    return parameter_of(cell) >= 0 && std::isnan(out_.errors[parameter_of(cell)]);
-  }
-  [[nodiscard]] CALIBRANT_INLINE double guess(int cell) const {
-    if (cell < 0) return 0;
-    if (parameter_of(cell) < 0) return guesses_[cell];
-    const double root = out_.values[parameter_of(cell)];
-    return model_.cells.roots[cell].squared ? square(root) : root;
-  }
-
-  CALIBRANT_HD void settle(int cell, double root, double error, double knee = 1) const {
-    if (!is_open(cell) || !isfinite(root) || !(error > 0 && isfinite(error))) return;
-    out_.values[parameter_of(cell)] = root;
-    out_.errors[parameter_of(cell)] = error;
-    out_.knees[parameter_of(cell)] = knee > 0 && isfinite(knee) ? knee : 1;
-  }
+  [[nodiscard]] CALIBRANT_INLINE bool is_open(int cell) const { return guesses_.is_open(cell); }
+  [[nodiscard]] CALIBRANT_INLINE double guess(int cell) const { return guesses_(cell); }
 
   // Gives the latent response the variance that its residual's implies.
   CALIBRANT_HD void scale_ordinal(const PilotVariable& of, int group) const {
@@ -96,9 +73,9 @@ class PartPilot {
     const int* cells = model_.thresholds(group, variable);
     const double* cuts = moments_.cuts(variable);
     moments_.means()[v] = is_open(cells[0]) ? guess(of.intercept) : guess(cells[0]) - scale * cuts[0];
-    settle(cells[0], moments_.means()[v] + scale * cuts[0], kRough * scale);
+    guesses_.settle(cells[0], moments_.means()[v] + scale * cuts[0], kRough * scale);
     for (int k = 1; k + 1 < variable.categories; ++k)
-      settle(cells[k], log(scale * (cuts[k] - cuts[k - 1])), kRough);
+      guesses_.settle(cells[k], log(scale * (cuts[k] - cuts[k - 1])), kRough);
   }
 
   CALIBRANT_OUTLINE void fit_factor(const PilotVariable& factor) const {
@@ -108,14 +85,16 @@ class PartPilot {
     double factor_sd = sqrt(guess(factor.variance));
     const bool scaled_by_variance = !is_open(factor.variance) && factor_sd > 0 && inputs(factor).count() == 0;
     for (const Link& link : loadings) {
-      if (scaled_by_variance || is_open(link.cell) || guess(link.cell) == 0 || !(sd(link.to) > 0)) continue;
-      factor_sd = larger(abs(standardised_[link.to]), +kWeakest) * sd(link.to) / abs(guess(link.cell));
+      if (scaled_by_variance || is_open(link.cell) || !(sd(link.to) > 0)) continue;
+      const Anchor anchor = anchor_of(link, loadings);
+      if (anchor.known == 0) continue;
+      factor_sd = larger(abs(anchor.measured), kWeakest * sd(link.to)) / abs(anchor.known);
       break;
     }
     if (!(factor_sd > 0)) factor_sd = 1;
     for (const Link& link : loadings) {
       const double unit = sd(link.to) / factor_sd;
-      settle(link.cell, standardised_[link.to] * unit, kRough * unit, kLoadingKnee * unit);
+      guesses_.settle(link.cell, standardised_[link.to] * unit, kRough * unit, kLoadingKnee * unit);
     }
     relate(factor.variable, factor_sd, loadings);
     moments_.means()[factor.variable] = guess(factor.intercept);
@@ -131,11 +110,22 @@ class PartPilot {
     }
   }
 
+  // Measured as if the factor's SD were 1.
+  [[nodiscard]] CALIBRANT_HD Anchor anchor_of(const Link& loading, Span<Link> loadings) const {
+    const auto measure = [&](int cell) {
+      for (const Link& link : loadings) {
+        if (link.cell == cell) return standardised_[link.to] * sd(link.to);
+      }
+      return kNaN;
+    };
+    return guesses_.anchor(loading.cell, measure(loading.cell), measure);
+  }
+
   // Least squares on the correlations, one loading at a time, beginning with the signs the priors expect.
   CALIBRANT_HD void fit_alone(Span<Link> loadings) const {
     const double first = loadings.count() == 1 ? 0.9 : 0.6;
     for (const Link& link : loadings) {
-      const double margin = is_open(link.cell) ? model_.parameters[parameter_of(link.cell)].spread : 0;
+      const double margin = is_open(link.cell) ? guesses_.prior(link.cell).spread : 0;
       standardised_[link.to] = guess(link.cell) < -margin ? -first : first;
     }
     for (int round = 0; round < 10; ++round) {
@@ -159,9 +149,10 @@ class PartPilot {
   CALIBRANT_HD void orient(Span<Link> loadings) const {
     double log_odds = 0;
     for (const Link& link : loadings) {
-      const double loading = standardised_[link.to];
-      const double expected = guess(link.cell);
-      const Parameter* prior = is_open(link.cell) ? &model_.parameters[parameter_of(link.cell)] : nullptr;
+      const Parameter* prior = is_open(link.cell) ? &guesses_.prior(link.cell) : nullptr;
+      const Anchor anchor = anchor_of(link, loadings);
+      const double loading = sd(link.to) > 0 ? anchor.measured / sd(link.to) : 0;
+      const double expected = anchor.known;
       if (prior != nullptr && prior->lower < 0 && prior->upper > 0) {
         log_odds += 2 * loading * expected * abs(expected) / square(prior->spread);
       } else if (expected != 0) {
@@ -193,18 +184,34 @@ class PartPilot {
     moments_.unexplained()[factor] = 0.4 * square(factor_sd);
   }
 
-  // Moves its mean to suit the indicators whose intercepts are known.
+  // Moves its mean to suit the indicators whose intercepts are known, alone or in a sum.
   CALIBRANT_HD void locate(const PilotVariable& factor, Span<PilotVariable> variables) const {
+    const auto intercept_of = [&](const PilotVariable& of) {
+      return moments_.means()[of.variable] - predicted(of);
+    };
+    const auto loading_of = [&](const PilotVariable& of) {
+      double total = 0;
+      for (const Link& link : links(of.loadings))
+        total += link.from == factor.variable ? guess(link.cell) : 0;
+      return total;
+    };
+    const auto anchor_by = [&](const PilotVariable& indicator, auto measure) {
+      return guesses_.anchor(indicator.intercept, measure(indicator), [&](int cell) {
+        for (const PilotVariable& other : variables) {
+          if (other.intercept == cell) return measure(other);
+        }
+        return kNaN;
+      });
+    };
     double products = 0;
     double squares = 0;
     for (const Link& link : links(factor.indicators)) {
       const PilotVariable* indicator = variables.begin();
       while (indicator->variable != link.to) ++indicator;
       if (is_open(indicator->intercept) || !(variance(link.to) > 0)) continue;
-      const double loading = guess(link.cell);
-      products += loading *
-                  (moments_.means()[link.to] - predicted(*indicator) - guess(indicator->intercept)) /
-                  variance(link.to);
+      const double loading = anchor_by(*indicator, loading_of).measured;
+      const Anchor intercept = anchor_by(*indicator, intercept_of);
+      products += loading * (intercept.measured - intercept.known) / variance(link.to);
       squares += square(loading) / variance(link.to);
     }
     if (squares > 0) moments_.means()[factor.variable] += products / squares;
@@ -229,16 +236,16 @@ class PartPilot {
     for (int round = 0; round < 20; ++round) {
       for (const Link& link : links(of.regressions)) {
         if (!is_open(link.cell) || !(variance(link.from) > 0)) continue;
-        const Parameter& prior = model_.parameters[parameter_of(link.cell)];
+        const Parameter& prior = guesses_.prior(link.cell);
         const double ridge = noise / square(prior.spread);
-        double& slope = out_.values[parameter_of(link.cell)];
+        double& slope = guesses_.trial(link.cell);
         slope += (covariance()[link.from][of.variable] - through_paths(of, link.from) -
                   ridge * (slope - prior.centre)) /
                  (variance(link.from) + ridge);
       }
     }
     for (const Link& link : links(of.regressions)) {
-      settle(link.cell, guess(link.cell), sqrt(4 * noise / variance(link.from)));
+      guesses_.settle(link.cell, guess(link.cell), sqrt(4 * noise / variance(link.from)));
     }
   }
 
@@ -252,14 +259,14 @@ class PartPilot {
     const double unexplained = moments_.unexplained()[v];
     const double most = is_response(of) && of.loadings.count > 0 ? unexplained : variance(v);
     const double residual_sd = sqrt(smaller(larger(left, 0.25 * unexplained), most));
-    settle(of.variance, residual_sd, kRough * residual_sd,
-           sqrt(kVarianceKnee * unexplained * sqrt(2 / moments_.count())));
+    guesses_.settle(of.variance, residual_sd, kRough * residual_sd,
+                    sqrt(kVarianceKnee * unexplained * sqrt(2 / moments_.count())));
   }
 
   CALIBRANT_HD void set_intercept(const PilotVariable& of) const {
     double& mean = moments_.means()[of.variable];
     if (is_open(of.intercept)) {
-      settle(of.intercept, mean - predicted(of), sd(of.variable) / sqrt(moments_.count()));
+      guesses_.settle(of.intercept, mean - predicted(of), sd(of.variable) / sqrt(moments_.count()));
     } else if (!is_response(of)) {
       mean = guess(of.intercept) + predicted(of);
     }
@@ -267,9 +274,8 @@ class PartPilot {
 
   const SemDescription& model_;
   const RoughMoments& moments_;
-  double* guesses_;
+  const CellGuesses& guesses_;
   double* standardised_;
-  RoughEstimates out_;
 };
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

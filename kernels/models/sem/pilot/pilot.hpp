@@ -1,7 +1,6 @@
 // Rough estimates of every parameter.
 #pragma once
 
-#include "kernels/models/sem/cells.hpp"
 #include "kernels/models/sem/pilot/estimates.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
@@ -10,26 +9,20 @@ class SemPilot {
  public:
   CALIBRANT_HD SemPilot(Arena& arena, const SemDescription& model)
       : model_(model),
-        cells_(arena, model),
         moments_(arena, model),
-        guesses_(arena.take<double>(model.cells.roots.size)),
+        guesses_(arena, model),
         standardised_(arena.take<double>(model.paths.variables)) {}
 
   // False if rounding has wiped out the noise in the data.
   template <class Team>
   CALIBRANT_OUTLINE bool run(const Team& team, Responses data, RoughEstimates out) {
     const Span<Parameter> parameters = model_.parameters;
-    for_each(team, parameters.count(), [&](int index) {
-      cells_.parameters()[index] = out.values[index] = parameters[index].centre;
-      out.errors[index] = kNaN;
-      out.knees[index] = parameters[index].spread;
-    });
-    cells_.set(team, guesses_);
+    guesses_.begin(team, out);
     bool sound = true;
     for (int group = 0; group < model_.rows.groups.count(); ++group) {
       for (int level = 0; level < model_.rows.levels; ++level) {
         sound = moments_.measure(team, data, model_.rows.groups[group], level) && sound;
-        once(team, [&] { PartPilot(model_, moments_, guesses_, standardised_, out).run(group, level); });
+        once(team, [&] { PartPilot(model_, moments_, guesses_, standardised_).run(group, level); });
       }
     }
     // Correlations start at zero, where their matrices are valid.
@@ -50,9 +43,8 @@ class SemPilot {
 
  private:
   const SemDescription& model_;
-  CellValues<double> cells_;
   RoughMoments moments_;
-  double* guesses_;
+  CellGuesses guesses_;
   double* standardised_;
 };
 
