@@ -7,6 +7,7 @@
 // prior.
 #pragma once
 
+#include "kernels/models/sem/cells.hpp"
 #include "kernels/models/sem/grid/method.hpp"
 #include "kernels/models/sem/missingness.hpp"
 #include "kernels/models/sem/normal/method.hpp"
@@ -154,7 +155,7 @@ struct SemModel : SemDescription {
     statistics += likelihood_place();
     if constexpr (Method::kSamplesCells) {
       double total = 0;
-      work.likelihood.integrate(team, statistics, values, kPointsForRanking,
+      work.likelihood.integrate(team, statistics, values, RowPoints::rough,
                                 [&](int /*first*/, int count, const double* logarithms) {
                                   total += sum(team, count, [&](int row) { return logarithms[row]; });
                                 });

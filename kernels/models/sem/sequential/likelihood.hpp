@@ -7,6 +7,12 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
+// The points that stand for the integral over a row's unobserved cells, by their number.
+enum class RowPoints : std::uint16_t {
+  rough = 2,  // opposite corners of a cube, whose first two moments are a standard normal's on average
+  fine = 256,
+};
+
 // The statistics are the cells themselves, and the coordinates are laid out like them: variable by variable,
 // with each group padded.
 class SequentialLikelihood {
@@ -51,16 +57,16 @@ class SequentialLikelihood {
     return total;
   }
 
-  // Averages each row's weight over `points` settings of its coordinates, and hands the logarithms to
+  // Averages each row's weight over some settings of its coordinates, and hands the logarithms to
   // take(first member, count, logarithms). The points are fixed, so the result is smooth in the values.
   template <class Team, class Take>
-  CALIBRANT_HD void integrate(const Team& team, const double* statistics, const double* values, int points,
-                              Take take) {
+  CALIBRANT_HD void integrate(const Team& team, const double* statistics, const double* values,
+                              RowPoints points, Take take) {
     for (int group = 0; group < model_.rows.groups.count(); ++group) {
       const SequentialMoments at = factorise(team, group, values);
       each_run(group, statistics, [&](RowRun run, int /*place*/) {
         run.coordinates = points_;
-        average(team, run, at, model_.paths.sampled == 0 ? 1 : points);
+        average(team, run, at, points);
         take(run.first_member, run.present, averages_[0]);
       });
     }
@@ -125,10 +131,27 @@ class SequentialLikelihood {
   // A Kronecker sequence in the square roots of the primes, folded to be periodic. Each row takes its own
   // stretch of it, so that the rows' errors cancel.
   template <class Team>
-  CALIBRANT_OUTLINE void average(const Team& team, const RowRun& run, const SequentialMoments& at,
-                                 int points) const {
+  CALIBRANT_INLINE void set_point(const Team& team, int rows, RowPoints kind, int point) const {
     using Wide = WideOf<Team>;
     using std::floor;
+    const bool rough = kind == RowPoints::rough;
+    const Wide corner(point == 0 ? 1.0 : -1.0);
+    for (int sampled = 0; sampled < model_.paths.sampled; ++sampled) {
+      for_strips(team, rows, [&](auto strip) {
+        const Wide turns = (strip.load(averages_[2]) + (rough ? 0.0 : point)) * model_.lattice_steps[sampled];
+        const Wide share = abs(2.0 * (turns - floor(turns)) - 1.0);
+        strip.store(points_[sampled], rough
+                                          ? select(share < Wide(0.5), corner, -corner)
+                                          : normal_quantile(share + kOffEdge, 1.0 - share + kOffEdge).value);
+      });
+    }
+  }
+
+  template <class Team>
+  CALIBRANT_OUTLINE void average(const Team& team, const RowRun& run, const SequentialMoments& at,
+                                 RowPoints kind) const {
+    using Wide = WideOf<Team>;
+    const int points = model_.paths.sampled == 0 ? 1 : static_cast<int>(kind);
     double* peaks = averages_[0];
     double* sums = averages_[1];
     double* firsts = averages_[2];
@@ -138,13 +161,7 @@ class SequentialLikelihood {
       firsts[row] = 1 + static_cast<double>((run.first_member + row) % kRowsInSequence) * points;
     });
     for (int point = 0; point < points; ++point) {
-      for (int sampled = 0; sampled < model_.paths.sampled; ++sampled) {
-        for_strips(team, run.count, [&](auto rows) {
-          const Wide turns = (rows.load(firsts) + static_cast<double>(point)) * model_.lattice_steps[sampled];
-          const Wide share = abs(2.0 * (turns - floor(turns)) - 1.0);
-          rows.store(points_[sampled], normal_quantile(share + kOffEdge, 1.0 - share + kOffEdge).value);
-        });
-      }
+      set_point(team, run.count, kind, point);
       weigh(team, run, at);
       for_strips(team, run.count, [&](auto rows) {
         const Wide weight = rows.load(walk_.log_weights());

@@ -6,10 +6,6 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// How many points stand for the integral over a row's unobserved cells.
-inline constexpr int kPointsForRanking = 4;
-inline constexpr int kPointsForRows = 256;
-
 class SequentialSummary {
  public:
   CALIBRANT_HD SequentialSummary(Arena& /*arena*/, const SemDescription& model) : model_(model) {}
@@ -51,7 +47,7 @@ class SequentialPointwise {
   CALIBRANT_OUTLINE void write(const Team& team, Responses data, const double* values, double* out) {
     const bool sound = summary_.write(team, data, cells_);
     likelihood_.integrate(
-        team, cells_, values, kPointsForRows, [&](int first, int count, const double* logarithms) {
+        team, cells_, values, RowPoints::fine, [&](int first, int count, const double* logarithms) {
           for_each(team, count,
                    [&](int row) { out[model_.rows.members[first + row]] = sound ? logarithms[row] : kNaN; });
         });

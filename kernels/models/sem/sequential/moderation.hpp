@@ -145,7 +145,7 @@ class Moderation {
   }
 
  private:
-  static constexpr double kSpacing = 1;  // in SDs of a typical row's posterior of t1
+  static constexpr double kSpacing = 0.93;  // in SDs of a typical row's posterior of t1
   static constexpr double kFinestSpacing = 0.01;
   static constexpr double kSquaredReach = 6;  // of the t1 and t2 at which that SD is judged
 

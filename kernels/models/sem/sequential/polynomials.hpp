@@ -90,7 +90,8 @@ template <class Real>
 struct Nodes {
   static constexpr double kLeastReach = 4.5;
   static constexpr double kMostReach = 40;
-  static constexpr double kNegligible = 16;  // as a fall in the logarithm
+  static constexpr double kNegligible = 15;  // as a fall in the logarithm
+  static constexpr double kSafety = 0.8;     // because the bend changes from node to node
 
   double spacing;
   Real peak;
@@ -110,8 +111,8 @@ struct Nodes {
         peak = select(after > peak, after, peak);
         const Real room = scale * (height - peak + kNegligible);
         const auto matters = room > Real(0.0);
-        too_coarse |=
-            any(select(matters, room * (2.0 * height - before - after), Real(0.0)) > Real(2 * kPi * kPi));
+        too_coarse |= any(select(matters, room * (2.0 * height - before - after), Real(0.0)) >
+                          Real(kSafety * 2 * kPi * kPi));
         if (any(matters)) {
           ends[side] = node;
         } else if (node * spacing > kLeastReach && !any(scale * (after - height) > Real(0.0))) {

@@ -39,7 +39,7 @@ class RowWalk {
         mean_slopes_(take_matrix<double>(arena, model.paths.outputs(), kRowsInRun)),
         term_slopes_(take_matrix<double>(arena, model.paths.width(), kRowsInRun)),
         kept_(take_matrix<double>(arena, kKept * visible_, kRowsInRun)),
-        spare_(take_matrix<double>(arena, 3, kRowsInRun)) {}
+        spare_(take_matrix<double>(arena, 4, kRowsInRun)) {}
 
   // Each row's log weight, once it has walked.
   [[nodiscard]] CALIBRANT_INLINE double* log_weights() const { return spare_[0]; }
@@ -74,6 +74,7 @@ class RowWalk {
     for_each(team, run.count, [&](int row) { column(0)[row] = row < run.present ? 1 : 0; });
     for_strips(team, run.count, [&](auto rows) {
       rows.store(spare_[0], Wide(0.0));
+      rows.store(chances(), Wide(1.0));
       for (int index = 0; index < paths.covariates; ++index) {
         rows.store(column(1 + index), rows.load(model_.rows.covariate(index) + run.first_member));
       }
@@ -93,6 +94,7 @@ class RowWalk {
         step_continuous(team, run, at, v);
       }
     }
+    if (paths.group_thresholds > 0) for_strips(team, run.count, [&](auto rows) { take_logarithm(rows); });
   }
 
   // Adds the derivatives of the log weights last found to `slopes`, whose `values` are the cells', and sets
@@ -129,10 +131,14 @@ class RowWalk {
   }
 
  private:
+  static constexpr double kLeastProduct = 1e-80;  // which no chance within reach takes to zero
+
   // What an ordinal cell keeps for the way back.
   enum Kept : std::uint8_t { kLow, kHigh, kLowHazard, kHighHazard, kShare, kShareSlope, kStretch, kKept };
 
   [[nodiscard]] CALIBRANT_INLINE double* kept(int v, Kept what) const { return kept_[v * kKept + what]; }
+  // The product of the ordinal cells' chances that are not yet in the log weight.
+  [[nodiscard]] CALIBRANT_INLINE double* chances() const { return spare_[3]; }
   [[nodiscard]] CALIBRANT_INLINE double* column(int index) const { return residuals_[visible_ + index]; }
   [[nodiscard]] CALIBRANT_INLINE bool has_walked_products() const {
     return known_columns(visible_ - 1) > 1 + model_.paths.covariates;
@@ -169,6 +175,12 @@ class RowWalk {
   [[nodiscard]] CALIBRANT_INLINE auto coordinate(const RowRun& run, int v, Strip rows) const {
     const int sampled = model_.paths.visible[v].sampled;
     return sampled < 0 ? typename Strip::Value(0.0) : rows.load(run.coordinates[sampled]);
+  }
+
+  template <class Strip>
+  CALIBRANT_INLINE void take_logarithm(Strip rows) const {
+    rows.store(spare_[0], rows.load(spare_[0]) + log(rows.load(chances())));
+    rows.store(chances(), typename Strip::Value(1.0));
   }
 
   template <class Team>
@@ -223,7 +235,8 @@ class RowWalk {
     });
     for_strips(team, run.count, [&](auto rows) {
       const Wide chance = rows.load(kept(v, kStretch));
-      rows.store(spare_[0], rows.load(spare_[0]) + log(chance));
+      rows.store(chances(), rows.load(chances()) * chance);
+      if (any(rows.load(chances()) < Wide(kLeastProduct))) take_logarithm(rows);
       if (variable.sampled < 0) return;
       const NormalSplit<Wide> share = split_normal(within_reach(coordinate(run, v, rows)));
       rows.store(kept(v, kShare), share.below);
