@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/model/sem/spec.hpp"
-#include "host/model/spec.hpp"
+#include "host/model/regression/spec.hpp"
 #include "kernels/models/description.hpp"
 
 namespace calibrant {

@@ -1,22 +1,67 @@
 // The table of likelihood families as the host sees it.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "kernels/families/link.hpp"
+
 namespace calibrant::kernels {
 
+struct FamilyParameter {
+  std::string_view name;  // mu, sigma
+  WorkingScale scale;
+  LinkFunction link;  // brms's default
+};
+
+struct FamilyTraits {
+  FamilyKind kind = FamilyKind::plain;
+  bool discrete = false;
+  bool has_trials = false;
+  bool has_tails = false;     // whether it can be censored or truncated
+  bool shifts = false;        // whether mu only shifts the working response, and parameter 1 is its sigma
+  bool logarithmic = false;   // whether that working response is log(y), and not y
+  bool normal = false;        // whether the working response is normal around mu
+  bool takes_errors = false;  // se()
+  int delay = -1;             // the parameter that every response exceeds, if there is one
+};
+
 struct FamilyInfo {
-  std::string_view name;       // as brms spells it
-  std::string_view link;       // of the linear predictor
-  std::string_view auxiliary;  // name of its positive extra parameter, or empty
-  std::string_view support;    // the responses it allows, in words
-  bool (*allows)(double response);
-  // Non-null where this function of the response is normal around the linear predictor.
-  double (*to_normal)(double response);
+  std::string_view name;     // as brms spells it
+  std::string_view support;  // the responses it allows, in words
+  std::vector<FamilyParameter>
+      parameters;                   // mu first, then in brms's order; only mu unless the kind is plain
+  std::vector<LinkFunction> links;  // that mu may have
+  FamilyTraits traits;
+  bool (*allows)(double response, double trials);
+  double (*rough)(double response, double trials);  // a finite guess at mu, on its working scale
 };
 
 // A family's index here is the number that model descriptions carry.
-std::vector<FamilyInfo> likelihood_families();
+const std::vector<FamilyInfo>& likelihood_families();
+
+std::string_view link_name(LinkFunction link);
+std::optional<LinkFunction> find_link(std::string_view name);
+
+// The parameter that has this linear predictor, on its working scale; and back.
+double to_working_scale(LinkFunction link, WorkingScale scale, double predictor);
+double from_working_scale(LinkFunction link, WorkingScale scale, double working);
+
+// One row's distribution in a plain family.
+struct RowDistribution {
+  int family = 0;
+  std::span<const double> parameters;  // on their working scales
+  double trials = 1;
+
+  [[nodiscard]] double mean() const;
+  [[nodiscard]] double log_density(double response) const;
+  // Of Y <= response. Only for a family that has tails.
+  [[nodiscard]] double log_odds_below(double response) const;
+  // Fills `out`. Each (seed, stream, substream) has its own random numbers.
+  void draw(std::uint64_t seed, std::int64_t stream, int substream, std::span<double> out) const;
+};
 
 }  // namespace calibrant::kernels

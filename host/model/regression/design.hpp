@@ -7,7 +7,7 @@
 
 #include "host/data/variable.hpp"
 #include "host/language/formula.hpp"
-#include "host/model/spec.hpp"
+#include "host/model/regression/spec.hpp"
 
 namespace calibrant {
 
