@@ -118,7 +118,6 @@ std::vector<double> read_responses(const Model& model, const std::filesystem::pa
     const std::vector<double> numbers =
         is_ordinal ? read_categories(table, table.at(name), model.categories[response])
                    : read_numbers(table, table.at(name));
-    if (model.family) require_support(table, table.at(name), numbers, *model.family);
     data.insert(data.end(), numbers.begin(), numbers.end());
   }
   return data;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -28,10 +29,13 @@ enum class RowOrigin : std::uint8_t {
   plan,     // from `rows`: the responses are placeholders
 };
 
+struct RegressionCoding;
+
 struct Model {
   CompiledModel compiled;
-  std::string title;          // one line: the formula and family, or the kind and size of the SEM
-  std::optional<int> family;  // of a regression: its index in kernels::likelihood_families()
+  std::string title;  // one line: the formula and family, or the kind and size of the SEM
+  std::optional<RegressionSpec> regression;
+  std::shared_ptr<const RegressionCoding> coding;  // of a regression: how its spec follows from a table
   std::optional<SemSpec> sem;
   std::vector<PriorInForce> priors;
   std::vector<std::string> notes;  // for standard error, such as the rows that were dropped
