@@ -54,6 +54,7 @@ class Random {
 
   // With rate 1, by the squeeze-free form of Marsaglia and Tsang (2000).
   CALIBRANT_OUTLINE double gamma(double shape) {
+    if (!(shape >= 0 && shape < 1e300)) return shape > 0 ? shape : kNaN;  // the loop would never end
     const double boost = shape < 1 ? exp(log(uniform()) / shape) : 1;
     const double mode = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     for (;;) {

@@ -4,36 +4,43 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-struct Bernoulli {
+// A log density of `part - log(divisor)`. The divisor lies in [1, 2], so that many rows' can be multiplied
+// and share one logarithm.
+template <class Real>
+struct DividedTerm {
+  Graded<Real> part;
+  Real divisor;
+};
+
+struct Bernoulli : Family {
   static constexpr std::string_view kName = "bernoulli";
-  static constexpr std::string_view kLink = "logit";
-  static constexpr std::string_view kAuxiliary{};
-  static constexpr std::string_view kSupport = "0 and 1";
-  static constexpr bool kNormal = false;
+  static constexpr Support kSupport = Support::binary;
+  static constexpr FamilyParameters kParameters{kUnitMean};
+  static constexpr FamilyTraits kTraits{.discrete = true, .has_tails = true};
+  static constexpr bool kDivides = true;
 
-  CALIBRANT_HD static bool allows(double y) { return y == 0 || y == 1; }
-  CALIBRANT_HD static double working(double y) { return 2 * y - 1; }
-  CALIBRANT_HD static double log_constant(double /*y*/) { return 0; }
+  CALIBRANT_HD static Working<double> working(double y, double /*trials*/) { return {2 * y - 1, 0}; }
+  CALIBRANT_HD static double rough(double y, double /*trials*/) { return (2 * y - 1) * log(3.0); }
 
   template <class Real>
-  CALIBRANT_INLINE static RowTerm<Real> term(Real sign, Real eta, const Auxiliary<Real>& /*none*/) {
+  CALIBRANT_INLINE static DividedTerm<Real> divided_term(Working<Real> sign, Real mu) {
     const Real zero = lift<Real>(0);
-    const Real one = lift<Real>(1);
-    const Real margin = sign * eta;
-    const Real decay = exp(-abs(eta));
+    const Real margin = sign.first * mu;
+    const Real decay = exp(-abs(mu));
     const auto expected = margin > zero;
-    return {select(expected, zero, margin), one + decay, sign * select(expected, decay, one) / (one + decay),
-            zero};
+    return {graded(select(expected, zero, margin),
+                   sign.first * select(expected, decay, lift<Real>(1)) / (1 + decay)),
+            1 + decay};
   }
 
   template <class Real>
-  CALIBRANT_INLINE static Real information(Real eta, const Auxiliary<Real>& /*none*/) {
-    const Real decay = exp(-abs(eta));
-    return decay / square(lift<Real>(1) + decay);
+  CALIBRANT_INLINE static Graded<Real> log_odds(Real /*y*/, Real /*trials*/, const Point<Real>& at) {
+    return graded(-at[0], lift<Real>(-1));
   }
 
-  CALIBRANT_HD static double draw(double eta, double /*none*/, RowNoise& noise) {
-    return noise.random.uniform() * (1 + exp(-eta)) < 1 ? 1 : 0;
+  CALIBRANT_HD static double mean(const Point<double>& at, double /*trials*/) { return chance_of(at[0]).yes; }
+  CALIBRANT_HD static double draw(const Point<double>& at, double trials, Random& random) {
+    return random.uniform() < mean(at, trials) ? 1 : 0;
   }
 };
 

@@ -11,24 +11,6 @@
 
 namespace calibrant::kernels {
 
-struct FamilyParameter {
-  std::string_view name;  // mu, sigma
-  WorkingScale scale;
-  LinkFunction link;  // brms's default
-};
-
-struct FamilyTraits {
-  FamilyKind kind = FamilyKind::plain;
-  bool discrete = false;
-  bool has_trials = false;
-  bool has_tails = false;     // whether it can be censored or truncated
-  bool shifts = false;        // whether mu only shifts the working response, and parameter 1 is its sigma
-  bool logarithmic = false;   // whether that working response is log(y), and not y
-  bool normal = false;        // whether the working response is normal around mu
-  bool takes_errors = false;  // se()
-  int delay = -1;             // the parameter that every response exceeds, if there is one
-};
-
 struct FamilyInfo {
   std::string_view name;     // as brms spells it
   std::string_view support;  // the responses it allows, in words

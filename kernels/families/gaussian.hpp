@@ -1,34 +1,49 @@
 #pragma once
 
+#include "kernels/core/log_normal_tail.hpp"
 #include "kernels/families/family.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-struct Gaussian {
+struct Gaussian : RealFamily {
   static constexpr std::string_view kName = "gaussian";
-  static constexpr std::string_view kLink = "identity";
-  static constexpr std::string_view kAuxiliary = "sigma";
-  static constexpr std::string_view kSupport = "finite numbers";
-  static constexpr bool kNormal = true;
-
-  CALIBRANT_HD static bool allows(double y) { return isfinite(y); }
-  CALIBRANT_HD static double working(double y) { return y; }
-  CALIBRANT_HD static double log_constant(double /*y*/) { return -0.5 * kLogTwoPi; }
+  static constexpr FamilyParameters kParameters{kRealMean, kSigmaParameter};
+  static constexpr FamilyTraits kTraits{
+      .has_tails = true, .shifts = true, .normal = true, .takes_errors = true};
 
   template <class Real>
-  CALIBRANT_INLINE static RowTerm<Real> term(Real y, Real eta, const Auxiliary<Real>& sigma) {
-    const Real z = (y - eta) * sigma.reciprocal;
-    return {lift<Real>(-0.5) * z * z - sigma.logarithm, lift<Real>(1), z * sigma.reciprocal,
-            (z * z - lift<Real>(1)) * sigma.reciprocal};
+  struct Prepared {
+    Real log_sigma;
+    Real inverse_sigma;
+  };
+
+  template <class Real>
+  CALIBRANT_INLINE static Prepared<Real> prepare(const Point<Real>& at) {
+    return {at[1], shared_exp(-at[1])};
   }
 
   template <class Real>
-  CALIBRANT_INLINE static Real information(Real /*eta*/, const Auxiliary<Real>& sigma) {
-    return square(sigma.reciprocal);
+  CALIBRANT_INLINE static Graded<Real> term(Working<Real> y, Real mu, const Prepared<Real>& with) {
+    const Real z = (y.first - mu) * with.inverse_sigma;
+    return graded(lift<Real>(-0.5) * z * z - with.log_sigma, z * with.inverse_sigma, z * z - 1);
   }
 
-  CALIBRANT_HD static double draw(double eta, double sigma, RowNoise& noise) {
-    return eta + sigma * noise.normal;
+  template <class Real>
+  CALIBRANT_OUTLINE static Graded<Real> log_odds(Real y, Real /*trials*/, const Point<Real>& at) {
+    const Graded<Real> z = standardised(y, at);
+    return z.through(normal_odds(z.value));
+  }
+
+  CALIBRANT_HD static double draw(const Point<double>& at, double /*trials*/, Random& random) {
+    return at[0] + exp(at[1]) * random.normal();
+  }
+
+  // (y - mu) / sigma
+  template <class Real>
+  CALIBRANT_INLINE static Graded<Real> standardised(Real y, const Point<Real>& at) {
+    const Real inverse_sigma = shared_exp(-at[1]);
+    const Real z = (y - at[0]) * inverse_sigma;
+    return graded(z, -inverse_sigma, -z);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace calibrant::kernels {
 
@@ -30,5 +31,23 @@ enum class FamilyKind : std::uint8_t {
 };
 
 inline constexpr int kMostFamilyParameters = 3;
+
+struct FamilyParameter {
+  std::string_view name;  // mu, sigma
+  WorkingScale scale = WorkingScale::real;
+  LinkFunction link = LinkFunction::identity;  // brms's default
+};
+
+struct FamilyTraits {
+  FamilyKind kind = FamilyKind::plain;
+  bool discrete = false;
+  bool has_trials = false;
+  bool has_tails = false;     // whether it can be censored or truncated
+  bool shifts = false;        // whether mu only shifts the working response, and parameter 1 is its sigma
+  bool logarithmic = false;   // whether that working response is log(y), and not y
+  bool normal = false;        // whether the working response is normal around mu
+  bool takes_errors = false;  // se()
+  int delay = -1;             // the parameter that every response exceeds, if there is one
+};
 
 }  // namespace calibrant::kernels
