@@ -3,6 +3,7 @@
 
 #include "kernels/core/dual.hpp"
 #include "kernels/core/log_gamma.hpp"
+#include "kernels/core/log_normal_tail.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -10,8 +11,8 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 template <class Real>
 using ShapeDual = Dual<Real, 2>;
 
-// Enough for shapes of 1e12 at the mean, where the fraction is slowest.
-inline constexpr int kMostFractionTerms = 100'000;
+// Several times what the fraction needs at its slowest: at the mean, with shapes of 1e8.
+inline constexpr int kMostFractionTerms = 20'000;
 
 // x^a y^b / B(a, b) over the mass below x, where y = 1 - x and lambda = a y - b x. This is the continued
 // fraction of DiDonato and Morris (1992), which keeps its digits when one shape dwarfs the other. It is
@@ -58,10 +59,25 @@ CALIBRANT_OUTLINE ShapeDual<Real> log_tilted(const ShapeDual<Real>& stay, const 
   return excess.through({shared_log_near_one(sum, excess.value) + (shift - limited), 1 / sum});
 }
 
-// The log odds that a Beta(a, b) variable is below the point whose log odds exceed its mean's by `shift`. The
-// derivatives are in log(a), log(b) and the shift.
+// beta_odds within a standard deviation of the mean, for huge shapes: a normal, corrected for skewness.
 template <class Real>
-CALIBRANT_OUTLINE Dual<Real, 3> beta_odds(Real a_value, Real b_value, Real shift) {
+CALIBRANT_INLINE Dual<Real, 3> beta_odds_by_normal(Real a, Real b, Real shift) {
+  const Real p = a / (a + b);
+  const Real q = b / (a + b);
+  const Real root = sqrt(a * q);
+  const Real z = shift * root;
+  const Real bend = (z * z + 2) / (6 * root);
+  const Real skew = q - p;
+  const Real steepness = 1 + skew * z / (3 * root);
+  const Real root_slope = (z * steepness - skew * bend) / 2;
+  const Dual<Real, 3> corrected{
+      z + skew * bend, {q * (root_slope - 2 * p * bend), p * (root_slope + 2 * q * bend), root * steepness}};
+  return corrected.through(normal_odds(corrected.value));
+}
+
+// beta_odds, for shapes that are not tiny.
+template <class Real>
+CALIBRANT_INLINE Dual<Real, 3> beta_odds_by_fraction(Real a_value, Real b_value, Real shift) {
   using Number = ShapeDual<Real>;
   const Real zero = lift<Real>(0);
   const Number a{a_value, {a_value, zero}};
@@ -103,11 +119,36 @@ CALIBRANT_OUTLINE Dual<Real, 3> beta_odds(Real a_value, Real b_value, Real shift
       {sign * stretch * log_tail.slopes[0], sign * stretch * log_tail.slopes[1], stretch * fraction.value}};
 }
 
+// The log odds that a Beta(a, b) variable is below the point whose log odds exceed its mean's by `shift`. The
+// derivatives are in log(a), log(b) and the shift.
+template <class Real>
+CALIBRANT_OUTLINE Dual<Real, 3> beta_odds(Real a, Real b, Real shift) {
+  // A tiny shape leaves too little outside its own tail to be found by subtraction. But that mass is
+  // proportional to the shape, so it is scaled down from a larger one's.
+  const Real least = by_precision<Real>(1e-8, 1e-4);
+  Real scaling = lift<Real>(0);
+  if (any(a < least || b < least)) scaling = shared_log(at_most(a, least) / at_most(b, least));
+  const Real one = lift<Real>(1);
+  const Real precision = 1 / (1 / a + 1 / b);
+  const auto central = precision > by_precision<Real>(1e8, 1e5) && precision * shift * shift < one;
+  Dual<Real, 3> found = beta_odds_by_fraction(select(central, one, at_least(a, least)),
+                                              select(central, one, at_least(b, least)), shift + scaling);
+  if (any(central)) found = select(central, beta_odds_by_normal(a, b, shift), found);
+  const auto [odds, slopes] = found;
+  return {
+      odds - scaling,
+      {select(a < least, slopes[2] - 1, slopes[0]), select(b < least, 1 - slopes[2], slopes[1]), slopes[2]}};
+}
+
 // The log odds that a gamma variable is below exp(shift) times its mean: the beta's, with b beyond all
 // rounding.
 template <class Real>
-CALIBRANT_INLINE Dual<Real, 3> gamma_odds(Real shape, Real shift) {
-  return beta_odds(shape, by_precision<Real>(1e150, 1e20), shift);
+CALIBRANT_OUTLINE Dual<Real, 3> gamma_odds(Real shape, Real shift) {
+  // Where x nears that b, the odds are x itself.
+  const Real x = shape * shared_exp(shift);
+  return select(x > by_precision<Real>(1e135, 1e14) && shift > lift<Real>(20),
+                Dual<Real, 3>{x, {x, lift<Real>(0), x}},
+                beta_odds(shape, by_precision<Real>(1e150, 1e20), shift));
 }
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

@@ -18,6 +18,15 @@ add_test(NAME Devices.CudaEmulation COMMAND test_kernels_devices --gtest_filter=
 set_tests_properties(Devices.CudaEmulation PROPERTIES RUN_SERIAL ON)
 target_link_libraries(test_kernels_parts PRIVATE Eigen3::Eigen)
 
+# The families need none of the engine.
+file(GLOB sources CONFIGURE_DEPENDS families/*_test.cpp)
+add_executable(test_kernels_families ${sources} ${PROJECT_SOURCE_DIR}/kernels/families/catalogue.cpp)
+target_compile_options(test_kernels_families PRIVATE -O1)
+target_compile_definitions(test_kernels_families PRIVATE
+  CALIBRANT_FAMILY_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/families/values.txt")
+target_link_libraries(test_kernels_families PRIVATE calibrant_kernel_headers GTest::gtest_main)
+gtest_discover_tests(test_kernels_families DISCOVERY_MODE PRE_TEST)
+
 # Its own instrumented copies of the threaded code take the place of the library's.
 target_sources(test_kernels_races PRIVATE
   ${PROJECT_SOURCE_DIR}/kernels/cpu/driver.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/emulation.cpp)
