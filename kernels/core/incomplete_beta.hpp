@@ -11,7 +11,7 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 template <class Real>
 using ShapeDual = Dual<Real, 2>;
 
-// Several times what the fraction needs at its slowest: at the mean, with shapes of 1e8.
+// More than the fraction needs at its slowest: at the mean, with shapes of 1e8.
 inline constexpr int kMostFractionTerms = 20'000;
 
 // x^a y^b / B(a, b) over the mass below x, where y = 1 - x and lambda = a y - b x. This is the continued

@@ -45,14 +45,13 @@ CALIBRANT_OUTLINE Graded<Wide> odds_below(int family, Wide y, Wide trials, const
 // One strip's inputs, with harmless numbers in the padding, where junk could prolong a continued fraction.
 template <class Wide>
 struct TailInputs {
-  Point<Wide> at;
+  Point<Wide> at{};
   Wide trials;
 
   CALIBRANT_INLINE TailInputs(const Share<Wide>& share, PassStrip<Wide> strip,
                               const ScalarOf<Wide>* by_row_trials, const Arguments<Wide>& arguments,
                               int count)
-      : at{},
-        trials(by_row_trials == nullptr ? lift<Wide>(1)
+      : trials(by_row_trials == nullptr ? lift<Wide>(1)
                                         : share.within(strip, strip.load(by_row_trials), lift<Wide>(1))) {
     const Wide zero = lift<Wide>(0);
     for (int k = 0; k < kMostFamilyParameters; ++k)

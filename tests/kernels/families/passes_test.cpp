@@ -127,9 +127,7 @@ TYPED_TEST(Passes, MassAndOdds) {
   this->for_samples(true, [&](const Sample& sample) {
     // Bounded on both sides, one or neither, and below the support.
     const bool discrete = traits_of(sample.family).discrete;
-    const auto upper = [&](int row) {
-      return row % 5 < 2 ? kInfinity : sample.y(row) + (discrete ? 0.5 : (1 + abs(sample.y(row))) / 8);
-    };
+    const auto upper = [&](int row) { return row % 5 < 2 ? kInfinity : sample.y(row) + 0.5; };
     const auto lower = [&](int row) {
       if (row % 5 == 1 || row % 5 == 2) return -kInfinity;
       return row % 5 == 3 ? smaller(-3.0, upper(row) - 1) : sample.y(row) - (discrete ? 1.5 : 0);

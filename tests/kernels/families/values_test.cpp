@@ -143,6 +143,31 @@ TEST(FamilyValues, OddsNeverFall) {
   }
 }
 
+TEST(SpecialFunctions, BetaOddsRiseThroughTheMeanForAnyShapes) {
+  const std::array shapes{1e-12, 1e-3, 0.5, 1.0, 7.5, 300.0, 1e5, 0.99e8, 2.1e8, 1e13, 1e20};
+  for (const double a : shapes) {
+    for (const double b : shapes) {
+      double before = -kInfinity;
+      for (const double z : {-30.0, -3.0, -1.001, -0.999, -0.1, 0.0, 0.1, 0.999, 1.001, 3.0, 30.0}) {
+        const double odds = beta_odds(a, b, z * sqrt(smaller(1 / a + 1 / b, 4.0))).value;
+        EXPECT_TRUE(isfinite(odds) && odds > before) << a << " " << b << " " << z;
+        before = odds;
+      }
+    }
+  }
+}
+
+TEST(SpecialFunctions, MatchTheStandardLibrary) {
+  for (int step = -296; step <= 296; ++step) {
+    const double x = step / 8.0;
+    const double below = log(std::erfc(-x / std::numbers::sqrt2) / 2);
+    const double above = log(std::erfc(x / std::numbers::sqrt2) / 2);
+    EXPECT_TRUE(close(log_normal_tail(x).plain.value, below, 1e-12)) << x;
+    EXPECT_TRUE(close(normal_odds(x).value, below - above, 1e-12)) << x;
+    EXPECT_TRUE(close(log_gamma(exp(x)).value, std::lgamma(exp(x)), 1e-13)) << x;
+  }
+}
+
 TEST(FamilyCatalogue, AgreesWithTheKernels) {
   const auto& families = likelihood_families();
   EXPECT_EQ(families.front().name, "gaussian");
