@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "host/commands/run.hpp"
+#include "host/model/regression/design.hpp"
 #include "host/storage/names.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
@@ -120,8 +121,15 @@ void OutsideFits::choose_from_model(const Model& model, const Table& truth, bool
   const CompiledModel& compiled = model.compiled;
   const std::vector<Quantity> quantities =
       varying_quantities(compiled, group_effects || likelihood_reads_effects(compiled));
-  const std::vector<Spellings> spellings = spellings_of(names_of(quantities));
   const ColumnIndex columns(truth);
+  // Version 0.1.0 could name an interaction's variables in another order than brms does.
+  std::vector<std::string> names = names_of(quantities);
+  for (std::string& name : names) {
+    const Column* other =
+        columns.find({name}) == nullptr ? columns.find(reordered_names(name, "b_")) : nullptr;
+    if (other != nullptr) name = other->name();
+  }
+  const std::vector<Spellings> spellings = spellings_of(names);
   if (group_effects && !compiled.group_effects.empty() && columns.find(spellings.back()) == nullptr) {
     throw InputError(truth.source + " has no group effects to rank. Run simulate with --group-effects too.");
   }

@@ -4,6 +4,7 @@
 
 #include "host/commands/drawable_prior.hpp"
 #include "host/commands/run.hpp"
+#include "host/model/regression/simulated.hpp"
 #include "host/report/shell.hpp"
 
 namespace calibrant {
@@ -26,7 +27,9 @@ CalibrationResult run_sbc(const Model& model, const SbcOptions& options) {
   require_room_for_draws(static_cast<double>(ranked.size() + 1) * options.sampler.chains *
                          options.sampler.draws);
   require_drawable_prior(model);
-  const Run run("sbc", &model, options.run);
+  std::vector<std::string> notes = require_generative(model, false);
+  Run run("sbc", &model, options.run);
+  for (std::string& note : notes) run.note(std::move(note));
 
   std::vector<std::string> names = names_of(ranked);
   names.emplace_back(kLogLikelihoodName);

@@ -5,6 +5,7 @@
 #include "host/commands/drawable_prior.hpp"
 #include "host/commands/run.hpp"
 #include "host/data/csv_writer.hpp"
+#include "host/model/regression/simulated.hpp"
 #include "host/storage/names.hpp"
 #include "host/storage/simulation_folder.hpp"
 #include "host/support/error.hpp"
@@ -32,10 +33,13 @@ SimulateResult run_simulate(const Model& model, const SimulateOptions& options) 
   validate_simulations(options.simulations, kMostSimulatedFiles);
   if (options.run.out.empty()) throw InputError("simulate needs --out, the folder for its files.");
   require_drawable_prior(model);
+  std::vector<std::string> notes = require_generative(model, true);
   Run run("simulate", &model, options.run);
+  for (std::string& note : notes) run.note(std::move(note));
   SimulationFolder folder(options.run.out);
   folder.begin(model, options.simulations);
-  note_guarded_text(run, model.table);
+  const Table layout = simulated_layout(model);
+  note_guarded_text(run, layout);
 
   const std::vector<Quantity> quantities = varying_quantities(
       model.compiled, options.run.group_effects || likelihood_reads_effects(model.compiled));
@@ -49,7 +53,7 @@ SimulateResult run_simulate(const Model& model, const SimulateOptions& options) 
   truth.write("sim");
   for (const std::string& name : result.parameters) truth.write("," + csv_field(name));
   truth.write("\n");
-  const CsvTemplate data(model.table, model.responses, model.categories);
+  const CsvTemplate data(layout, model.responses, model.categories);
   const auto save = [&](const kernels::Simulation& simulation) {
     const std::int64_t sim = simulation.index + 1;
     std::string line = std::to_string(sim);

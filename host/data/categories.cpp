@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <limits>
 #include <set>
 
@@ -14,20 +14,10 @@
 #include "host/support/text.hpp"
 
 namespace calibrant {
-namespace {
-
-// The cells that are there, as numbers or as text.
-Variable read_present(const Table& table, const Column& column) {
-  std::vector<bool> missing(column.size());
-  for (std::size_t row = 0; row < column.size(); ++row) missing[row] = is_missing(column[row]);
-  const Table present = without_rows(table, std::array{column.name()}, missing);
-  return read_variable(present, present.columns[0]);
-}
-
-}  // namespace
 
 std::vector<std::string> find_categories(const Table& table, const Column& column) {
-  Variable variable = read_present(table, column);
+  Variable variable = read_with_gaps(table, column);
+  std::erase_if(variable.numbers, [](double number) { return std::isnan(number); });
   for (const double number : std::set(variable.numbers.begin(), variable.numbers.end()))
     variable.levels.push_back(number_text(number + 0.0));  // adding 0 turns -0 into 0
   return variable.levels;

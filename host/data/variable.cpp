@@ -19,7 +19,6 @@ namespace calibrant {
 namespace {
 
 constexpr double kLargestMeasurement = 1e50;
-constexpr std::size_t kExactDigits = 15;  // longer numeric labels can differ and yet be the same double
 
 bool every_cell(const Column& column, const auto& passes) {
   for (std::size_t row = 0; row < column.size(); ++row) {
@@ -44,21 +43,6 @@ Variable tally(const Column& column) {
     variable.codes.push_back(entry->second);
   }
   return variable;
-}
-
-void sort_levels(Variable& variable, const auto& key_of) {
-  std::vector<std::pair<decltype(key_of(std::string())), std::size_t>> order;
-  order.reserve(variable.levels.size());
-  for (const std::string& level : variable.levels) order.emplace_back(key_of(level), order.size());
-  std::ranges::sort(order);
-  std::vector<int> new_codes(order.size());
-  std::vector<std::string> levels;
-  for (const auto& [key, old_code] : order) {
-    new_codes[old_code] = static_cast<int>(levels.size());
-    levels.push_back(std::move(variable.levels[old_code]));
-  }
-  variable.levels = std::move(levels);
-  for (int& code : variable.codes) code = new_codes[code];
 }
 
 // Whether numbers make up half of the rows, or half of the distinct cells.
@@ -132,7 +116,8 @@ Table without_rows(const Table& table, std::span<const std::string> names, const
   return kept;
 }
 
-Table complete_rows(const Table& table, std::span<const std::string> names, std::vector<std::string>& notes) {
+Table complete_rows(const Table& table, std::span<const std::string> names, std::vector<std::string>& notes,
+                    std::span<const std::string> kept_names) {
   require_observations(table);
   std::vector<bool> dropped(table.rows());
   std::vector<std::string> causes;
@@ -146,14 +131,14 @@ Table complete_rows(const Table& table, std::span<const std::string> names, std:
     }
     if (missing > 0) causes.push_back(fmt::format("{} in column {}", missing, in_quotes(name)));
   }
-  Table kept = without_rows(table, names, dropped);
+  Table kept = without_rows(table, kept_names.empty() ? names : kept_names, dropped);
   if (kept.lines.empty()) {
     throw InputError(
         fmt::format("{}: every row has a missing value ({}).", table.source, fmt::join(causes, ", ")));
   }
   if (!causes.empty()) {
     notes.push_back(fmt::format("Dropped {} of {} rows of {} for missing values: {}.",
-                                table.rows() - kept.rows(), table.rows(), table.source,
+                                table.rows() - kept.lines.size(), table.rows(), table.source,
                                 fmt::join(causes, ", ")));
   }
   return kept;
@@ -178,6 +163,22 @@ Variable read_variable(const Table& table, const Column& column) {
     }
   }
   return {.name = column.name(), .numbers = read_measurements(table, column), .levels = {}, .codes = {}};
+}
+
+Variable read_with_gaps(const Table& table, const Column& column) {
+  std::vector<bool> missing(column.size());
+  for (std::size_t row = 0; row < column.size(); ++row) missing[row] = is_missing(column[row]);
+  if (std::ranges::find(missing, true) == missing.end()) return read_variable(table, column);
+  const Table present = without_rows(table, std::array{column.name()}, missing);
+  Variable variable = read_variable(present, present.columns[0]);
+  if (!variable.is_categorical()) {
+    variable.numbers = read_measurements(table, column);
+    return variable;
+  }
+  const std::vector<int> codes = std::exchange(variable.codes, {});
+  for (auto next = codes.begin(); const bool is_gap : missing)
+    variable.codes.push_back(is_gap ? -1 : *next++);
+  return variable;
 }
 
 Variable read_grouping(const Table& table, const Column& column) {

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "host/data/categories.hpp"
-#include "host/data/cells.hpp"
 #include "host/model/builders.hpp"
+#include "host/model/regression/simulated.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
-#include "kernels/families/catalogue.hpp"
 
 namespace calibrant {
 namespace {
@@ -24,6 +23,12 @@ void check_keys(const Study& study) {
   refuse(study.data.empty() && study.rows.empty() && study.sample_cov.empty(),
          "there is no data. Give the path of a CSV file");
   refuse(!study.families.empty() && study.sem, "family is for a formula, not a sem");
+  refuse(!study.design.empty() && study.sem, "design is for a formula, not a sem");
+  refuse(study.censoring.is_given() && study.sem, "censoring is for a formula, not a sem");
+  refuse(!study.sem && !study.data.empty() && !study.rows.empty(),
+         "there are both data and rows. Give one of them");
+  refuse(!study.design.empty() && study.rows.empty(),
+         "design is for a planned study, with rows in place of data");
 }
 
 }  // namespace
@@ -41,31 +46,6 @@ std::vector<std::string> require_columns(const Table& table, std::span<const Men
   return names;
 }
 
-void require_complete(const Table& table, std::span<const std::string> names, std::string_view why) {
-  std::size_t first_row = table.rows();
-  const Column* first_column = nullptr;
-  for (const std::string& name : names) {
-    const Column& column = table.at(name);
-    for (std::size_t row = 0; row < first_row; ++row) {
-      if (!is_missing(column[row])) continue;
-      first_row = row;
-      first_column = &column;
-    }
-  }
-  if (first_column == nullptr) return;
-  throw InputError(fmt::format("{}: the value is missing. {}", table.place(*first_column, first_row), why));
-}
-
-void require_support(const Table& table, const Column& column, std::span<const double> responses,
-                     int family) {
-  const kernels::FamilyInfo info = kernels::likelihood_families()[family];
-  const auto row =
-      static_cast<std::size_t>(std::ranges::find_if_not(responses, info.allows) - responses.begin());
-  if (row == responses.size()) return;
-  throw InputError(fmt::format("{}: {} cannot be a {} response, which allows only {}.",
-                               table.place(column, row), in_quotes(column[row]), info.name, info.support));
-}
-
 void use_decimal_points(Column& column, std::span<const double> numbers) {
   for (std::size_t row = 0; row < column.size(); ++row) {
     if (column[row].find_first_of(",\xE2") == std::string_view::npos) continue;  // a comma, or U+2212
@@ -81,7 +61,7 @@ Model build_model(const Study& study) {
   if (study.sem) {
     model.compiled = compile(build_sem(model));
   } else {
-    build_regression(model);
+    model.compiled = compile(build_regression(model));
   }
   if (kernels::shape_of(model.compiled.description).dimension == 0) {
     throw InputError(study.source + ": every parameter is constant, so there is nothing to estimate.");
@@ -110,16 +90,17 @@ std::vector<double> read_responses(const Model& model, const std::filesystem::pa
     throw InputError(fmt::format("{}: the file has {} rows, but the model has {}.", table.source,
                                  table.rows(), model.table.rows()));
   }
-  if (!model.sem) require_complete(table, model.responses, "Simulated data have none.");
   std::vector<double> data;
   for (std::size_t response = 0; response < model.responses.size(); ++response) {
     const std::string& name = model.responses[response];
-    const bool is_ordinal = model.sem && !model.categories[response].empty();
-    const std::vector<double> numbers =
-        is_ordinal ? read_categories(table, table.at(name), model.categories[response])
-                   : read_numbers(table, table.at(name));
+    const std::vector<std::string>& codes = model.categories[response];
+    std::vector<double> numbers(table.rows());
+    if (!name.empty())
+      numbers =
+          codes.empty() ? read_numbers(table, table.at(name)) : read_categories(table, table.at(name), codes);
     data.insert(data.end(), numbers.begin(), numbers.end());
   }
+  if (model.regression) check_simulated(model, *model.regression, table, data);
   return data;
 }
 

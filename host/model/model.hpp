@@ -40,10 +40,11 @@ struct Model {
   std::vector<PriorInForce> priors;
   std::vector<std::string> notes;  // for standard error, such as the rows that were dropped
 
-  Table table;                         // the rows and columns that the model uses
-  std::vector<std::string> responses;  // the columns of `table` behind `compiled.data`
-  std::vector<std::vector<std::string>>
-      categories;                         // of a SEM, by response: an ordinal one's codes, in order
+  Table table;  // the rows and columns that the model uses
+  // The columns of a simulated data file that are behind `compiled.data`, and the codes of those that hold
+  // categories. A regression's are described in regression/simulated.hpp.
+  std::vector<std::string> responses;
+  std::vector<std::vector<std::string>> categories;
   std::vector<std::string> group_labels;  // of a SEM with a `group`
   RowOrigin origin = RowOrigin::data;
   Study frozen;  // the study with every default prior written out
@@ -56,7 +57,7 @@ Model build_model(const Study& study);
 void require_data(const Model& model, std::string_view what);
 void require_real_rows(const Model& model, std::string_view what);
 
-// The responses of a file laid out like `model.table`, as the kernels take them. Throws InputError.
+// The responses of a simulated data file, as the kernels take them. Throws InputError.
 std::vector<double> read_responses(const Model& model, const std::filesystem::path& file);
 
 }  // namespace calibrant

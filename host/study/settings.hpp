@@ -18,6 +18,7 @@ struct Setting {
 struct StudyFile {
   std::vector<Setting> settings;
   std::vector<PriorSetting> priors;
+  std::vector<DesignEntry> design;
 };
 
 // Throws InputError.

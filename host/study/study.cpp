@@ -31,12 +31,20 @@ constexpr auto kKeys = std::to_array<StudyKey>({
     {"group_partial", KeyKind::list, "Parameters that group_equal leaves out"},
     {"cluster", KeyKind::single, "Column of clusters in a two-level model"},
     {"ordered", KeyKind::list, "Variables that are ordinal, or true for all"},
-    {"categories", KeyKind::list, "Their codes: 5, \"u1 = 2\" or \"u2 = c('low', 'high')\""},
+    {"categories", KeyKind::list,
+     "Codes of ordinal or categorical responses: 5, \"u1 = 2\" or \"u2 = c('low', 'high')\"", false},
     {"auxiliary", KeyKind::list, "Columns outside the model that help to predict its missing cells"},
     {"sample_cov", KeyKind::list, "In place of data: each group's covariance matrix, as a CSV file"},
     {"sample_mean", KeyKind::list, "Its means, as numbers or a CSV file for each group"},
     {"sample_nobs", KeyKind::list, "Its number of rows, for each group"},
-    {"rows", KeyKind::list, "In place of data, to plan a study: the number of rows in each group"},
+    {"rows", KeyKind::list, "In place of data, to plan a study: the number of rows, in each group of a sem",
+     false},
+    {"design", KeyKind::list, "With a formula and rows, how a column is made: \"school = groups(30)\"",
+     false},
+    {"censoring_left", KeyKind::single,
+     "Under cens(), the number or column that simulated responses are cut at from below", false},
+    {"censoring_right", KeyKind::single, "The same from above", false},
+    {"censoring_interval", KeyKind::single, "The width of the intervals that the others are known to", false},
     {"cluster_size", KeyKind::single, "Rows in each cluster of a planned study"},
     {"missingness_rate", KeyKind::single, "Share of cells that simulated data lack"},
     {"missingness_variables", KeyKind::list, "The variables that lack them"},
@@ -99,6 +107,50 @@ void apply_missingness(MissingnessPlan& plan, std::string_view key, const std::v
   }
 }
 
+SourceText flag_text(std::string origin, std::string text) {
+  SourceText source{.text = std::move(text), .origin = std::move(origin)};
+  if (const auto bad = find_invalid_text(source.text)) source.fail(*bad, "this is not UTF-8 text.");
+  return source;
+}
+
+std::string_view unquoted(std::string_view text) {
+  text = trim(text);
+  const bool quoted = text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+// Splits "name = value(...)".
+std::pair<std::string, SourceText> parse_assignment(const std::string& flag, const std::string& text,
+                                                    std::string_view form) {
+  const SourceText whole = flag_text(flag + " " + in_quotes(text), text);
+  const std::size_t equals = text.rfind('=', text.find('('));
+  if (equals == std::string::npos || text[equals + 1] == '~') {
+    throw InputError(fmt::format("{}: write a name, = and {}.", whole.origin, form));
+  }
+  const std::string_view value = unquoted(std::string_view(text).substr(equals + 1));
+  return {std::string(unquoted(std::string_view(text).substr(0, equals))),
+          {std::string(value), whole.origin, 1, static_cast<int>(value.data() - text.data()) + 1}};
+}
+
+// Each takes the place of an earlier entry for its column.
+void apply_design(std::vector<DesignEntry>& design, const std::vector<SourceText>& values) {
+  for (const SourceText& value : values) {
+    auto [column, recipe] = parse_assignment("--design", value.text, "a recipe, as in \"x = normal(0, 1)\"");
+    const auto earlier = std::ranges::find(design, column, &DesignEntry::column);
+    (earlier == design.end() ? design.emplace_back() : *earlier) = {std::move(column), std::move(recipe)};
+  }
+}
+
+void apply_censoring(CensoringPlan& plan, std::string_view key, const SourceText& value) {
+  if (key == "censoring_left") plan.left = value;
+  if (key == "censoring_right") plan.right = value;
+  if (key == "censoring_interval") {
+    const double width = to_number("the interval of censoring", value);
+    if (width <= 0) value.fail(0, "the interval of censoring must be positive.");
+    plan.interval = width;
+  }
+}
+
 // `values` is not empty. Paths in it are relative to `folder`.
 void apply(Study& study, const StudyKey& key, const std::vector<SourceText>& values,
            const std::filesystem::path& folder) {
@@ -110,6 +162,8 @@ void apply(Study& study, const StudyKey& key, const std::vector<SourceText>& val
   const SourceText& value = values.front();
   apply_source(study, key.name, values, folder);
   apply_missingness(study.missingness, key.name, values);
+  apply_censoring(study.censoring, key.name, value);
+  if (key.name == "design") apply_design(study.design, values);
   if (key.name == "formula") study.formulas = values;
   if (key.name == "family") study.families = values;
   if (key.name == "sem") study.sem = value;
@@ -137,36 +191,13 @@ const StudyKey& find_key(std::string_view name, std::string_view place) {
   throw InputError(fmt::format("{}: unknown key {}.{}", place, in_quotes(name), suggest_names(name, names)));
 }
 
-SourceText flag_text(std::string origin, std::string text) {
-  SourceText source{.text = std::move(text), .origin = std::move(origin)};
-  if (const auto bad = find_invalid_text(source.text)) source.fail(*bad, "this is not UTF-8 text.");
-  return source;
-}
-
-std::string_view unquoted(std::string_view text) {
-  text = trim(text);
-  const bool quoted = text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
-  return quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-PriorSetting parse_prior_flag(const std::string& text) {
-  const SourceText whole = flag_text("--prior " + in_quotes(text), text);
-  const std::size_t equals = text.rfind('=', text.find('('));
-  if (equals == std::string::npos || text[equals + 1] == '~') {
-    throw InputError(whole.origin + ": write a name, = and a distribution, as in \"b = normal(0, 1)\".");
-  }
-  const std::string_view distribution = unquoted(std::string_view(text).substr(equals + 1));
-  return {
-      std::string(unquoted(std::string_view(text).substr(0, equals))),
-      {std::string(distribution), whole.origin, 1, static_cast<int>(distribution.data() - text.data()) + 1}};
-}
-
 }  // namespace
 
 void Study::forget_observations() {
   data.clear();
   rows.clear();
   cluster_size.reset();
+  design.clear();
   sample_cov.clear();
   sample_mean.clear();
   sample_mean_values.clear();
@@ -186,13 +217,18 @@ Study load_study(const std::optional<std::filesystem::path>& file, std::span<con
       if (!setting.values.empty()) apply(study, key, setting.values, file->parent_path());
     }
     study.priors = std::move(contents.priors);
+    std::ranges::move(contents.design, std::back_inserter(study.design));
   }
   std::map<std::string, std::vector<SourceText>> flagged;
   for (const StudyFlag& flag : flags) flagged[flag.key].push_back(flag_text("--" + flag.key, flag.value));
   if (flagged.contains("data") || flagged.contains("rows")) {
     const std::optional<int> cluster_size = study.cluster_size;
+    std::vector<DesignEntry> design = std::move(study.design);
     study.forget_observations();
-    if (flagged.contains("rows")) study.cluster_size = cluster_size;
+    if (flagged.contains("rows")) {
+      study.cluster_size = cluster_size;
+      study.design = std::move(design);
+    }
   } else if (flagged.contains("sample_cov") && study.sample_cov.empty()) {
     study.forget_observations();
   }
@@ -200,7 +236,9 @@ Study load_study(const std::optional<std::filesystem::path>& file, std::span<con
 
   std::vector<PriorSetting> overrides;
   for (const std::string& text : priors) {
-    PriorSetting prior = parse_prior_flag(text);
+    auto [target, distribution] =
+        parse_assignment("--prior", text, "a distribution, as in \"b = normal(0, 1)\"");
+    PriorSetting prior{std::move(target), std::move(distribution)};
     const auto same_target = [key = prior_key(prior.target)](const PriorSetting& other) {
       return prior_key(other.target) == key;
     };

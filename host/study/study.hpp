@@ -30,6 +30,21 @@ struct MissingnessPlan {
   bool dropout = false;
 };
 
+// A line of [design]: how a planned regression's column is made.
+struct DesignEntry {
+  std::string column;
+  SourceText recipe;
+};
+
+// How sbc and simulate censor a response. A limit is a number or a column.
+struct CensoringPlan {
+  std::optional<SourceText> left;
+  std::optional<SourceText> right;
+  std::optional<double> interval;
+
+  [[nodiscard]] bool is_given() const { return left || right || interval; }
+};
+
 struct Study {
   std::string source = "the study";  // the file's name, for messages
   std::filesystem::path data;        // absolute, or relative to the working directory
@@ -45,6 +60,7 @@ struct Study {
   std::vector<int> sample_nobs;
   std::vector<double> sample_mean_values;  // in place of files: every mean of one group after another
   std::optional<int> cluster_size;
+  std::vector<DesignEntry> design;
 
   std::string group;
   std::vector<SourceText> group_label;
@@ -59,10 +75,11 @@ struct Study {
   bool orthogonal = false;
   bool meanstructure = true;
   MissingnessPlan missingness;
+  CensoringPlan censoring;
   bool keeps_empty_rows = false;  // no key: `predict` has a use for rows with no observed response
   std::string_view sem_key;       // one that was given and that only a sem takes, if there is any
 
-  // Leaves the study with no data, rows or sample moments.
+  // Leaves the study with no data, plan or sample moments.
   void forget_observations();
 };
 

@@ -34,8 +34,13 @@ class StudyReader {
         read_priors(*node.as_table(), "");
       } else if (key == "priors") {
         fail(node, "priors must be a table: a line [priors], then lines such as b = \"normal(0, 1)\".");
-      } else if (key == "missingness" && node.is_table()) {
-        for (const auto& [inner, value] : *node.as_table()) read_missingness(inner, value);
+      } else if ((key == "missingness" || key == "censoring") && node.is_table()) {
+        for (const auto& [inner, value] : *node.as_table()) read_inner_setting(key.str(), inner, value);
+      } else if (key == "design" && node.is_table()) {
+        read_design(*node.as_table(), "");
+        // A dot in a formula takes the columns in the order that they are written.
+        std::ranges::stable_sort(contents_.design, {},
+                                 [](const DesignEntry& entry) { return entry.recipe.line; });
       } else if (key != "version") {
         read_setting(key, node);
       } else if (node.value<int>() != kFormatVersion) {
@@ -124,13 +129,37 @@ class StudyReader {
     contents_.settings.push_back(std::move(setting));
   }
 
-  void read_missingness(const toml::key& key, const toml::node& node) {
+  void read_inner_setting(std::string_view table, const toml::key& key, const toml::node& node) {
     if (is_study_key(key.str())) {
-      fail(node,
-           fmt::format("{} is not about missingness. Move it above the line [missingness].", key.str()));
+      fail(node, fmt::format("{0} is not about {1}. Move it above the line [{1}].", key.str(), table));
     }
     read_setting(key, node);
-    contents_.settings.back().key.insert(0, "missingness_");
+    contents_.settings.back().key.insert(0, std::string(table) + "_");
+  }
+
+  // An array is short for sample() of its values.
+  void read_design(const toml::table& table, const std::string& prefix) {
+    for (const auto& [key, node] : table) {
+      const std::string column = prefix + std::string(key.str());
+      if (const auto* inner = node.as_table()) {
+        read_design(*inner, column + ".");
+      } else if (column == "rows" || column == "formula") {
+        fail(node, fmt::format("{} is not a column. Move it above the line [design].", column));
+      } else if (const auto* array = node.as_array()) {
+        std::vector<std::string> values;
+        for (const toml::node& element : *array) {
+          const std::string text = located(element).text;
+          const char quote = text.find('\'') == std::string::npos ? '\'' : '"';
+          values.push_back(element.is_number() ? text : quote + text + quote);
+        }
+        const toml::source_position start = node.source().begin;
+        contents_.design.push_back({column,
+                                    {fmt::format("sample(c({}))", fmt::join(values, ", ")), name_,
+                                     static_cast<int>(start.line), static_cast<int>(start.column)}});
+      } else {
+        contents_.design.push_back({column, located(node)});
+      }
+    }
   }
 
   // TOML reads b_Sepal.Length as a table within a table.
@@ -199,6 +228,18 @@ std::string toml_missingness(const MissingnessPlan& plan) {
   return text;
 }
 
+std::string toml_plan(const Study& study) {
+  std::string text = study.design.empty() ? "" : "\n[design]\n";
+  for (const DesignEntry& entry : study.design)
+    text += fmt::format("{} = {}\n", toml_key(entry.column), toml_string(entry.recipe.text));
+  const CensoringPlan& plan = study.censoring;
+  if (plan.is_given()) text += "\n[censoring]\n";
+  if (plan.left) text += toml_line("left", std::vector{plan.left->text});
+  if (plan.right) text += toml_line("right", std::vector{plan.right->text});
+  if (plan.interval) text += fmt::format("interval = {}\n", *plan.interval);
+  return text;
+}
+
 }  // namespace
 
 StudyFile read_study_file(const std::filesystem::path& file) {
@@ -239,6 +280,7 @@ std::string study_to_toml(const Study& study, const std::filesystem::path& folde
   if (study.growth) text += "growth = true\n";
   if (!study.meanstructure) text += "meanstructure = false\n";
   text += toml_missingness(study.missingness);
+  text += toml_plan(study);
   if (!study.priors.empty()) text += "\n[priors]\n";
   for (const PriorSetting& prior : study.priors) {
     text += fmt::format("{} = {}\n", toml_key(prior.target), toml_string(prior.distribution.text));

@@ -90,6 +90,8 @@ ResolvedPrior resolve(Distribution prior, Domain domain, Bounds bounds) {
     resolved.remark =
         fmt::format("about {}({}, {})", prior.family, round_location(prior.arguments[0], prior.arguments[1]),
                     round_scale(prior.arguments[1]));
+  } else if (prior.family == "dirichlet") {
+    throw std::invalid_argument("dirichlet is for the shares of a mixture, theta");
   } else if (prior.family == "lkj") {
     if (domain != Domain::correlation) throw std::invalid_argument("lkj is for correlations");
     expect_arguments(prior, 1);
@@ -123,7 +125,7 @@ void ResolvedPrior::add_remark(std::string_view more) {
 }
 
 void check_family(const Distribution& written) {
-  std::vector<std::string> names{"between", "constant", "lkj"};
+  std::vector<std::string> names{"between", "constant", "lkj", "dirichlet"};
   for (const std::string_view name : kernels::prior_family_names()) names.emplace_back(name);
   if (std::ranges::find(names, written.family) != names.end()) return;
   written.source.fail(0, fmt::format("there is no prior called {}.{}", in_quotes(written.family),

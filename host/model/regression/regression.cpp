@@ -1,75 +1,24 @@
-// From a formula and its data to a regression model.
+// From formulas and their rows to a regression's spec.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/model/builders.hpp"
-#include "host/model/priors/book.hpp"
-#include "host/model/priors/resolve.hpp"
-#include "host/model/regression/design.hpp"
+#include "host/model/regression/columns.hpp"
+#include "host/model/regression/components.hpp"
+#include "host/model/regression/groups.hpp"
+#include "host/model/regression/plan.hpp"
+#include "host/model/regression/priors.hpp"
 #include "host/model/regression/response.hpp"
+#include "host/model/regression/scales.hpp"
+#include "host/model/regression/simulated.hpp"
+#include "host/support/error.hpp"
 #include "host/support/text.hpp"
-#include "kernels/families/catalogue.hpp"
 
 namespace calibrant {
 namespace {
-
-// The default priors' location and SDs, on the scale of the linear predictor.
-struct DefaultScales {
-  double centre = 0;
-  double intercept = 2.5;  // these three suit log odds
-  double slope = 1.5;
-  double spread = 1.5;
-};
-
-DefaultScales default_scales(const kernels::FamilyInfo& family, std::vector<double> response,
-                             bool intercept) {
-  if (family.to_normal == nullptr) return {};
-  for (double& value : response) value = family.to_normal(value);
-  const MeanAndSd moments = moments_of(response);
-  // With no intercept, the other terms must also carry the response's distance from 0.
-  const double size = intercept ? moments.sd : std::hypot(moments.mean, moments.sd);
-  return {moments.mean, 2.5 * size, 2.5 * size, size};
-}
-
-class RegressionPriors {
- public:
-  explicit RegressionPriors(Model& model) : model_(&model), book_(model.frozen) {}
-
-  kernels::Parameter choose(const std::string& name, const std::string& class_name, Domain domain,
-                            const DefaultPrior& fallback, std::string_view remark = {}) {
-    const Distribution* by_class = book_.find(class_name);
-    const Distribution* by_name = book_.find(name);
-    const Distribution* given = by_name != nullptr ? by_name : by_class;
-    ResolvedPrior prior =
-        resolve_prior(given != nullptr ? *given : book_.freeze(name, fallback), domain, name);
-    if (!remark.empty()) prior.add_remark(remark);
-    model_->priors.push_back({name, class_name, prior.distribution, prior.remark, given == nullptr});
-    return prior.parameter;
-  }
-
-  // Call before the other coefficients are added.
-  void add_intercept(RegressionSpec& spec, const DefaultScales& scales, bool has_predictors) {
-    const DefaultPrior fallback{.location = scales.centre, .scale = scales.intercept};
-    if (book_.find("b_Intercept") == nullptr) {
-      spec.intercept_prior = choose("Intercept", "Intercept", Domain::real, fallback,
-                                    has_predictors ? "at the predictors' means" : "");
-    } else if (!has_predictors) {
-      spec.intercept_prior = choose("b_Intercept", "Intercept", Domain::real, fallback);
-    } else {
-      // As brms's 0 + Intercept: the coefficient of a column of ones, with no predictor centred.
-      spec.coefficients.push_back(
-          {"b_Intercept", std::vector<double>(spec.response.size(), 1),
-           choose("b_Intercept", "Intercept", Domain::real, fallback, "where the predictors are 0")});
-    }
-  }
-
-  void check_all_found() const { book_.check_all_found(); }
-
- private:
-  Model* model_;
-  PriorBook book_;
-};
 
 // The formula on one line, without its comments.
 std::string one_line(const SourceText& source) {
@@ -83,86 +32,172 @@ std::string one_line(const SourceText& source) {
   return line;
 }
 
-// Indexed like the formula's variables; those in no term are left empty.
-std::vector<Variable> read_predictors(const Formula& formula, Table& table) {
-  std::vector<Variable> variables(formula.variables.size());
-  for (const Term& term : formula.terms) {
-    for (const int index : term) {
-      if (!variables[index].name.empty()) continue;
-      variables[index] = read_variable(table, table.columns[index]);
-      if (!variables[index].is_categorical())
-        use_decimal_points(table.columns[index], variables[index].numbers);
+std::string title_of(const Study& study, std::span<const ResponseOutline> responses) {
+  std::vector<std::string> formulas(study.formulas.size());
+  std::ranges::transform(study.formulas, formulas.begin(), one_line);
+  std::vector<std::string> families;
+  for (const ResponseOutline& response : responses) families.push_back(response.family.title);
+  if (study.families.size() < 2) families.resize(1);
+  return fmt::format("{}, {}", fmt::join(formulas, "; "), fmt::join(families, " and "));
+}
+
+bool has_dot(const ResponseOutline& response) {
+  return response.formula.right.has_dot ||
+         std::ranges::any_of(response.parameters, [](const auto& own) { return own.second.right.has_dot; });
+}
+
+// Outlines the responses, and gives the model its table.
+void read_rows(Model& model, RegressionCoding& coding) {
+  using enum ColumnRole;
+  const Study& study = model.frozen;
+  if (study.data.empty()) model.origin = RowOrigin::plan;
+  const Table whole = study.data.empty() ? Table{} : read_csv(study.data);
+  const std::vector<std::string> columns = study.data.empty() ? designed_columns(study) : whole.names();
+  coding.responses = outline_responses(study, columns, model.notes);
+  const std::vector<ColumnUse> uses = column_uses(coding.responses, study, columns);
+  if (study.data.empty()) {
+    model.table = planned_rows(study, uses, model.notes);
+    return;
+  }
+  std::vector<std::string> names = columns_with(uses);
+  require_used_columns(whole, uses, names);
+  // A dot must stand for the same columns, in the same order, in the rows that simulate saves.
+  if (std::ranges::any_of(coding.responses, has_dot))
+    std::ranges::sort(names, {}, [&](const std::string& name) { return whole.find(name); });
+  const std::vector<std::string> needed =
+      columns_with(uses, {response, censoring, weight, given, predictor, group});
+  model.table = complete_rows(whole, needed, model.notes, names);
+}
+
+class SpecBuilder {
+ public:
+  SpecBuilder(Model& model, RegressionCoding& coding, Frame& frame)
+      : model_(&model), coding_(&coding), frame_(&frame), is_planned_(model.origin == RowOrigin::plan) {}
+
+  RegressionSpec build() && {
+    spec_.rows = static_cast<int>(frame_->rows());
+    std::vector<MeanAndSd> moments;
+    for (int index = 0; index < std::ssize(coding_->responses); ++index) {
+      RegressionResponse& response = spec_.responses.emplace_back(read_response(coding_->responses[index]));
+      add_components(*coding_, index, response);
+      moments.push_back(is_planned_ ? MeanAndSd{0, 1} : moments_of_present(response.values));
+    }
+    Designer designer(*coding_, *frame_, std::move(moments));
+    for (int index = 0; index < std::ssize(coding_->predictors); ++index) add_predictor(index, designer);
+    coding_->terms = outline_terms(*coding_);
+    for (TermOutline& term : coding_->terms) add_term(term, designer);
+    assign_priors(spec_, scales_, *coding_, *model_);
+    return std::move(spec_);
+  }
+
+ private:
+  RegressionResponse read_response(const ResponseOutline& outline) {
+    const Formula& formula = outline.formula;
+    RegressionResponse response;
+    read_conditions(outline, *frame_, response);
+    read_weights(outline, *frame_, response);
+    if (is_planned_) {
+      response.values = placeholder_values(model_->frozen, outline, response);
+      if (formula.terms.censoring)
+        response.censoring = response.upper_ends = std::vector<double>(frame_->rows());
+    } else {
+      response.values = read_response_values(outline, *frame_);
+      read_censoring(outline, *frame_, response);
+      check_support(outline.family, response, *frame_, formula.left);
+    }
+    if (formula.terms.censoring)
+      response.rule = read_censoring_rule(outline, model_->frozen.censoring, *frame_);
+    for (std::size_t row = 0; row < response.values.size(); ++row) {
+      if (std::isnan(response.values[row]))
+        response.imputed_names.push_back(fmt::format("{}[{}]", joined({"Ymi", outline.name}), row + 1));
+    }
+    if (response.imputed_names.size() == response.values.size())
+      formula.source.fail(formula.left.offset,
+                          fmt::format("the response {} is missing in every row.", in_quotes(outline.label)));
+    return response;
+  }
+
+  void add_predictor(int index, Designer& designer) {
+    const PredictorOutline& outline = coding_->predictors[index];
+    const Formula& formula = coding_->formula_of(index);
+    const std::string prefix = outline.name.prefix();
+    LinearPredictor& predictor = spec_.predictors.emplace_back();
+    if (formula.right.population.intercept && !formula.right.intercept_at_zero &&
+        spec_.responses[outline.response].thresholds.empty()) {
+      predictor.intercept = {joined({"b", prefix, "Intercept"}), {}};
+    }
+    std::vector<ColumnScale>& scales = scales_.coefficients.emplace_back();
+    for (DesignColumn& column : designer.population(formula)) {
+      const std::string name = joined({column.imputed < 0 ? "b" : "bsp", prefix, column.name});
+      predictor.coefficients.push_back({{name, {}}, std::move(column.values), column.imputed});
+      scales.push_back(column.scale);
+    }
+    predictor.offset = designer.offset(formula);
+  }
+
+  void add_term(TermOutline& outline, Designer& designer) {
+    const GroupFormula& first = coding_->group_of(outline.parts[0]);
+    const std::string& group = first.grouping.name;
+    GroupTerm& term = spec_.terms.emplace_back();
+    assign_levels(first.grouping, coding_->formula_of(outline.parts[0].predictor).source, *frame_,
+                  outline.level_keys, term);
+    std::vector<ColumnScale>& scales = scales_.effects.emplace_back();
+    std::set<std::string>& taken = effects_[first.grouping.key()];
+    std::vector<std::string> names;
+    for (const TermPart& part : outline.parts) {
+      const SourceText& source = coding_->formula_of(part.predictor).source;
+      const GroupFormula& written = coding_->group_of(part);
+      const std::string prefix = coding_->predictors[part.predictor].name.prefix();
+      for (DesignColumn& column : designer.varying(written, source)) {
+        const std::string name = joined({prefix, column.name});
+        if (!taken.insert(name).second)
+          source.fail(written.offset,
+                      fmt::format("this repeats the varying {} of {}.", name, in_quotes(group)));
+        if (taken.size() > kMostEffectsOfAGroup) {
+          source.fail(written.offset, fmt::format("{} passes the limit of {} varying coefficients.",
+                                                  in_quotes(group), kMostEffectsOfAGroup));
+        }
+        for (std::size_t other = 0; first.correlated && other < names.size(); ++other)
+          term.correlation_names.push_back(fmt::format("cor_{}__{}__{}", group, names[other], name));
+        names.push_back(name);
+        term.effects.push_back({part.predictor,
+                                std::move(column.values),
+                                {fmt::format("sd_{}__{}", group, name), {}},
+                                "r_" + group + (prefix.empty() ? "" : "__" + prefix),
+                                column.name});
+        scales.push_back(column.scale);
+      }
     }
   }
-  return variables;
-}
 
-std::vector<GroupTerm> read_group_terms(const Formula& formula, const Table& table) {
-  std::vector<GroupTerm> terms;
-  for (const Term& grouping : formula.groupings) {
-    std::vector<Variable> factors;
-    for (const int index : grouping) factors.push_back(read_grouping(table, table.columns[index]));
-    terms.push_back(group_term(factors, table.source));
-  }
-  return terms;
-}
-
-Table read_rows(const Study& study, const Formula& formula, std::vector<std::string>& notes) {
-  const SourceText& source = study.formulas[0];
-  const Table table = read_csv(study.data);
-  for (const Mention& mention : formula.variables) {
-    if (mention.name != "Intercept" || table.find(mention.name) != nullptr) continue;
-    source.fail(mention.offset,
-                "Intercept as a term, as in 0 + Intercept, is not supported yet. For the same model, leave "
-                "it out with its 0 and give b_Intercept a prior.");
-  }
-  return complete_rows(table, require_columns(table, formula.variables, source), notes);
-}
+  Model* model_;
+  RegressionCoding* coding_;
+  Frame* frame_;
+  bool is_planned_;
+  RegressionSpec spec_;
+  SpecScales scales_;
+  std::map<std::string, std::set<std::string>> effects_;  // by the key of their grouping
+};
 
 }  // namespace
 
-void build_regression(Model& model) {
-  const Study& study = model.frozen;
-  const SourceText& source = study.formulas[0];
-  const Formula formula = parse_formula(source);
-  if (study.formulas.size() > 1) {
-    study.formulas[1].fail(
-        0, fmt::format("a second formula, for another response or a parameter of the family, is "
-                       "not supported yet: {}.",
-                       in_quotes(study.formulas[1].text)));
-  }
-  if (!formula.intercept && formula.terms.empty() && formula.groupings.empty()) {
-    source.fail(0, "the formula has no intercept and no other term.");
-  }
-  RegressionSpec spec;
-  spec.family = resolve_family(study);
-  const kernels::FamilyInfo family = kernels::likelihood_families()[spec.family];
-  RegressionPriors priors(model);
-
-  model.family = spec.family;
-  model.title = fmt::format("{}, {}", one_line(source), family.name);
-  model.table = read_rows(study, formula, model.notes);
-  model.responses = {formula.variables[0].name};
-  spec.response = read_response(model.table, model.table.columns[0], spec.family, model.notes);
-  std::vector<DesignColumn> columns =
-      design_columns(formula, read_predictors(formula, model.table), model.table.source);
-  spec.terms = read_group_terms(formula, model.table);
-
-  const DefaultScales scales = default_scales(family, spec.response, formula.intercept);
-  if (formula.intercept) priors.add_intercept(spec, scales, !columns.empty());
-  for (DesignColumn& column : columns) {
-    const kernels::Parameter prior =
-        priors.choose(column.name, "b", Domain::real, {.scale = scales.slope / column.step});
-    spec.coefficients.push_back({column.name, std::move(column.values), prior});
-  }
-  for (GroupTerm& term : spec.terms) {
-    term.sd_prior = priors.choose(term.sd_name, "sd", Domain::sd, {.scale = scales.spread});
-  }
-  if (const std::string auxiliary(family.auxiliary); !auxiliary.empty()) {
-    spec.auxiliary_prior = priors.choose(auxiliary, auxiliary, Domain::sd, {.scale = scales.spread});
-  }
-  priors.check_all_found();
-  model.compiled = compile(spec);
+const RegressionSpec& build_regression(Model& model) {
+  const auto coding = std::make_shared<RegressionCoding>();
+  read_rows(model, *coding);
+  const auto is_censored = [](const ResponseOutline& response) {
+    return response.formula.terms.censoring.has_value();
+  };
+  if (model.frozen.censoring.is_given() && std::ranges::none_of(coding->responses, is_censored))
+    throw InputError(model.frozen.source +
+                     ": [censoring] is for a response with cens(), as in y | cens(censored) ~ x.");
+  model.title = title_of(model.frozen, coding->responses);
+  find_response_categories(coding->responses, model.table, model.frozen, model.notes);
+  Frame frame(model.table, coding->learned, RowUse::fitted);
+  const RegressionSpec& spec = model.regression.emplace(SpecBuilder(model, *coding, frame).build());
+  frame.tidy(model.table);
+  model.coding = coding;
+  name_simulated_columns(model, spec);
+  return spec;
 }
 
 }  // namespace calibrant
