@@ -48,8 +48,9 @@ std::vector<const Expression*> match_arguments(const Expression& call, const Sou
     if (!argument.keyword.empty()) continue;
     const auto free = std::ranges::find(matched, nullptr);
     if (free == matched.end()) {
-      source.fail(argument.offset, fmt::format("{} is one argument too many for {}({}).",
-                                               argument.quoted(source), call.text, fmt::join(names, ", ")));
+      source.fail(argument.offset,
+                  fmt::format("{} is one argument too many for {}({}).", argument.quoted(source), call.text,
+                              fmt::join(names.begin(), names.end(), ", ")));
     }
     *free = &argument;
   }

@@ -137,7 +137,8 @@ void apply_design(std::vector<DesignEntry>& design, const std::vector<SourceText
   for (const SourceText& value : values) {
     auto [column, recipe] = parse_assignment("--design", value.text, "a recipe, as in \"x = normal(0, 1)\"");
     const auto earlier = std::ranges::find(design, column, &DesignEntry::column);
-    (earlier == design.end() ? design.emplace_back() : *earlier) = {std::move(column), std::move(recipe)};
+    (earlier == design.end() ? design.emplace_back() : *earlier) =
+        DesignEntry{std::move(column), std::move(recipe)};
   }
 }
 

@@ -100,4 +100,9 @@ Parameter constant_parameter(double value) {
   return parameter;
 }
 
+void draw_values(const Parameter& parameter, std::uint64_t seed, std::int64_t stream, std::span<double> out) {
+  Random random(seed, stream, 0, Purpose::data);
+  for (double& value : out) value = draw_parameter(parameter, random);
+}
+
 }  // namespace calibrant::kernels

@@ -21,4 +21,7 @@ Parameter make_parameter(std::string_view family, std::span<const double> argume
 
 Parameter constant_parameter(double value);
 
+// Draws from its prior. Each (seed, stream) has its own random numbers.
+void draw_values(const Parameter& parameter, std::uint64_t seed, std::int64_t stream, std::span<double> out);
+
 }  // namespace calibrant::kernels

@@ -7,13 +7,14 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <random>
 #include <unordered_map>
 
 #include "host/language/call.hpp"
 #include "host/model/priors/resolve.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
-#include "kernels/priors/prior.hpp"
+#include "kernels/priors/catalogue.hpp"
 
 namespace calibrant {
 namespace {
@@ -26,17 +27,17 @@ constexpr int kMostRows = 5'000'000;
 constexpr double kMostCells = 5e7;
 
 // A column's random numbers depend on its name alone, so adding a column changes no other.
-kernels::Random stream_of(std::string_view name) {
+std::uint64_t seed_of(std::string_view name) {
   std::uint64_t hash = 0xCBF29CE484222325;
   for (const unsigned char byte : name) hash = (hash ^ byte) * 0x100000001B3;
-  return {hash, 0, 0, kernels::Purpose::data};
+  return hash;
 }
 
+// Unlike std::shuffle, the same with every standard library.
 template <class Value>
-void shuffle(std::vector<Value>& values, kernels::Random& random) {
+void shuffle(std::vector<Value>& values, std::mt19937_64& random) {
   for (std::size_t left = values.size(); left > 1; --left)
-    std::swap(values[left - 1],
-              values[static_cast<std::size_t>(random.uniform() * static_cast<double>(left))]);
+    std::swap(values[left - 1], values[random() % left]);
 }
 
 bool hides_cells(const DesignEntry& entry) {
@@ -86,7 +87,8 @@ class CellMaker {
   CellMaker(const Expression& call, const DesignEntry& entry)
       : kind_(call.kind == Kind::call ? call.text : ""),
         source_(&entry.recipe),
-        random_(stream_of(entry.column)) {
+        seed_(seed_of(entry.column)),
+        random_(seed_) {
     if (kind_ == "groups") {
       groups_ = read_count(*match_arguments(call, *source_, {"n"})[0], *source_, 1, kMostRows);
     } else if (kind_ == "sequence") {
@@ -106,22 +108,24 @@ class CellMaker {
     if (count < static_cast<std::size_t>(groups_))
       source_->fail(0, fmt::format("{} groups cannot be made of {} rows or units.", groups_, count));
     // A random start keeps the shares right on average where a stratum is too small for them.
-    const double start = kind_ == "sample" ? random_.uniform() : 0;
+    const double start = (static_cast<double>(random_() >> 32U) + 0.5) * 0x1p-32;
+    std::vector<double> numbers(count);
+    kernels::draw_values(distribution_, seed_, strata_, numbers);
     Cells cells;
     for (std::size_t place = 0; place < count; ++place) {
       if (kind_ == "groups") {
         cells.push_back(
-            std::to_string(earlier_groups_ + 1 + (place * static_cast<std::size_t>(groups_) / count)));
+            std::to_string((strata_ * groups_) + 1 + (place * static_cast<std::size_t>(groups_) / count)));
       } else if (kind_ == "sequence") {
         cells.push_back(values_[place % values_.size()]);
       } else if (kind_ == "sample") {
         const double share = (static_cast<double>(place) + start) / static_cast<double>(count);
         cells.push_back(values_[std::lower_bound(ends_.begin(), ends_.end() - 1, share) - ends_.begin()]);
       } else {
-        cells.push_back(number_text(kernels::draw_parameter(distribution_, random_)));
+        cells.push_back(number_text(numbers[place]));
       }
     }
-    earlier_groups_ += static_cast<std::size_t>(groups_);
+    ++strata_;
     if (kind_ == "sample") shuffle(cells, random_);
     return cells;
   }
@@ -151,9 +155,10 @@ class CellMaker {
 
   std::string kind_;
   const SourceText* source_;
-  kernels::Random random_;
+  std::uint64_t seed_;
+  std::mt19937_64 random_;
   int groups_ = 0;
-  std::size_t earlier_groups_ = 0;
+  std::int64_t strata_ = 0;  // so far
   Cells values_;
   std::vector<double> ends_;
   kernels::Parameter distribution_;
@@ -339,7 +344,7 @@ std::vector<double> placeholder_values(const Study& study, const ResponseOutline
       entry->recipe.fail(0, "the share of missing cells is at least 0 and below 1.");
     std::vector<std::size_t> order(rows);
     std::iota(order.begin(), order.end(), std::size_t{0});
-    kernels::Random random = stream_of(column.name);
+    std::mt19937_64 random(seed_of(column.name));
     shuffle(order, random);
     order.resize(std::min<std::size_t>(std::llround(share * static_cast<double>(rows)), rows - 1));
     for (const std::size_t row : order) values[row] = NAN;

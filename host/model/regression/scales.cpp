@@ -86,7 +86,8 @@ void ResponseScales::summarise(const RegressionResponse& response, std::span<con
   for (std::size_t row = 0; row < values.size(); ++row) {
     const double trials = response.trials.empty() ? 1 : response.trials[row];
     const double rough = std::isnan(values[row]) ? NAN : family_->rough(values[row] - delay, trials);
-    if (!std::isfinite(rough) || trials == 0) continue;
+    const bool is_hurdle = values[row] == 0 && !family_->traits.discrete && has_parameter(*family_, "hu");
+    if (!std::isfinite(rough) || trials == 0 || is_hurdle) continue;
     working.push_back(rough - (offset_is_working ? offset[row] : 0));
     natural.push_back(mu.scale == WorkingScale::real ? rough : values[row] / trials);
   }

@@ -1,3 +1,4 @@
+#include "host/language/call.hpp"
 #include "host/language/distribution.hpp"
 #include "host/language/formula.hpp"
 #include "host/language/lavaan.hpp"
@@ -12,14 +13,15 @@ using testing::HasSubstr;
 SourceText text_of(const std::string& text) { return {text, "s.toml"}; }
 
 std::string expanded(const std::string& text) {
-  const Formula formula = parse_formula(text_of(text));
-  std::string line = formula.intercept ? "1" : "0";
-  for (const auto* terms : {&formula.terms, &formula.groupings}) {
-    for (const Term& term : *terms) {
-      line += terms == &formula.terms ? " " : " |";
-      for (const int index : term) line += (index == term[0] ? "" : ":") + formula.variables[index].name;
-    }
+  const std::vector<std::string> columns{"y", "u", "v", "n"};
+  const FormulaSet set = parse_formulas(std::array{text_of(text)}, columns);
+  const RightSide& side = set.formulas[0].right;
+  std::string line = side.population.intercept ? "1" : "0";
+  for (const Term& term : side.population.terms) {
+    for (const int index : term)
+      line += (index == term[0] ? " " : ":") + deparse(side.population.variables[index]);
   }
+  for (const GroupFormula& group : side.groups) line += " |" + group.grouping.name;
   return line;
 }
 
@@ -29,6 +31,10 @@ TEST(Formula, ExpandsTermsAsRDoes) {
            {"y ~ b:a + a + a:b + a:a", "1 a b:a"},
            {"y ~ (a + b):c - 1", "0 a:c b:c"},
            {"y ~ -1 + a", "0 a"},
+           {"y | trials(n) ~ .^2", "1 u v u:v"},
+           {"y ~ (a + b)/c/d", "1 a b a:b:c a:b:c:d"},
+           {"y ~ I(2.5e-4 * x) + I(.00025*x) + I(x + 1e3) + I(x - 120000)",
+            "1 I(0.00025*x) I(x+1000) I(x-120000)"},
            {"y ~ 0 + a*b - a:b", "0 a b"},
            {"y ~ `my x` + gr\u00F6\u00DFe + x.1 # note", "1 my x gr\u00F6\u00DFe x.1"},
            {"y ~ (1 | a/b/c) +\n (1 || d:a)", "1 |a |a:b |a:b:c |d:a"},
@@ -39,20 +45,28 @@ TEST(Formula, ExpandsTermsAsRDoes) {
 
 TEST(Formula, RefusesByNameAndPlace) {
   for (const auto& [text, message] : Cases{
-           {"y ~ x + s(z, k = 5)", "column 9: the function s() is not supported yet: 's(z, k = 5)'"},
-           {"y | trials(n) ~ x", "a response term is not supported yet: 'trials(n)'"},
-           {"y ~ (x | g)", "varying slope"},
-           {"y ~ (1 | p | g)", "an ID"},
-           {"y ~ (1 | mm(a, b))", "mm()"},
-           {"y ~ .", "the dot"},
-           {"y ~ (a + b)^2", "operator ^"},
-           {"y ~ a/b", "operator /"},
-           {"log(y) ~ x", "'log(y)'"},
-           {"bf(y ~ x, sigma ~ x)", "bf()"},
+           {"y ~ x + s(z, k = 5)", "column 9: the function s(), a smooth, is not supported: 's(z, k = 5)'"},
+           {"y ~ t2(a, b)", "t2()"},
+           {"y ~ gp(x)", "gp(), a Gaussian process"},
+           {"y ~ a:mo(x)", "mo()"},
+           {"y ~ me(x, s)", "me()"},
+           {"y ~ (cs(1) | g)", "cs()"},
+           {"y ~ ar(p = 1)", "ar()"},
+           {"y | thres(3) ~ x", "the response term thres()"},
+           {"y | rate(t) ~ x", "offset(log(exposure))"},
+           {"y | mi(s) ~ x", "measurement error"},
+           {"y ~ (1 | gr(g, by = a))", "the argument by of gr()"},
+           {"y ~ (1 | gr(g, dist = 'student'))", "the argument dist"},
+           {"y ~ (1 | mm(a, b, weights = w))", "cbind()"},
+           {"y ~ x^2", "Put it in I()"},
+           {"y ~ a:offset(x)", "on its own"},
+           {"cbind(a, b) ~ x", "trials(n)"},
+           {"bf(y ~ a * exp(-b * x), a + b ~ 1, nl = TRUE)", "non-linear"},
+           {"bf(y ~ x) + bf(z ~ x) + set_rescor(TRUE)", "residual correlation"},
+           {"bf(y ~ x, center = FALSE)", "the setting center"},
            {"y ~ x + 2.5e-4", "'2.5e-4' cannot be a term"},
            {"y ~ x + 1 | g", "in parentheses"},
-           {"y ~ (1 | a:b) + (1 | b:a)", "repeats"},
-           {"y ~ y", "predict itself"},
+
            {"y ~ \u00E9 +\n  (x", "line 2, column 5: expected ')'"},
            {"y ~ x \u2212 1", "Retype"},
            {"y ~ " + std::string(5000, '('), "limit of 100"},

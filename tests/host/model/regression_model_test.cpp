@@ -1,5 +1,5 @@
 #include "host/model/priors/resolve.hpp"
-#include "tests/host/model/study_fixture.hpp"
+#include "tests/host/model/regression_fixture.hpp"
 
 namespace calibrant {
 namespace {
@@ -7,43 +7,19 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class RegressionModel : public StudyFixture {
+class RegressionModel : public RegressionFixture {
  protected:
-  RegressionModel() {
-    data_ =
-        "y,x,a,b,g,ok,year\n"
-        "1,0,lo,u,10,no,2001\n2,1,Hi,u,10,yes,2002\n3,2,lo,v w,2,no,2003\n"
-        "4,4,Hi,v w,2,yes,2004\n5,5,lo,x-y,1,yes,2005\n9,6,Hi,x-y,1,yes,2006\n";
-  }
-
   Model fit(const std::string& formula, const Texts& given = {},
             const std::string& family = "gaussian") const {
     return build({{"formula", formula}, {"family", family}}, given);
   }
 };
 
-TEST_F(RegressionModel, CodesTermsAsRAndNamesThemAsBrms) {
-  for (const auto& [formula, expected] : Cases{
-           {"y ~ a*b", "b_Intercept b_alo b_bvw b_bxMy b_alo:bvw b_alo:bxMy sigma"},
-           {"y ~ 0 + x + a + b", "b_x b_aHi b_alo b_bvw b_bxMy sigma"},
-           {"y ~ x:a", "b_Intercept b_x:aHi b_x:alo sigma"},
-           {"y ~ x + x:a", "b_Intercept b_x b_x:alo sigma"},
-           {"y ~ a + a:b", "b_Intercept b_alo b_aHi:bvw b_alo:bvw b_aHi:bxMy b_alo:bxMy sigma"},
-           {"y ~ (1 | g/a)", "b_Intercept sd_g__Intercept sd_g:a__Intercept sigma"},
-       }) {
-    EXPECT_EQ(names(fit(formula).compiled.parameters), expected);
-  }
-}
-
 TEST_F(RegressionModel, MultipliesTheColumnsOfAnInteraction) {
   const Model model = fit("ok ~ 0 + x:a", {}, "bernoulli(link = \"logit\")");
-  const auto& design = std::get<kernels::RowRegressionDescription>(model.compiled.description);
-  const auto column = [&](int index) {
-    const double* first = design.predictors.begin() + (index * kernels::padded(6));
-    return std::vector(first, first + 6);
-  };
-  EXPECT_THAT(column(0), ElementsAre(0, 1, 0, 4, 0, 6));
-  EXPECT_THAT(column(1), ElementsAre(0, 0, 2, 0, 5, 0));
+  const std::vector<Coefficient>& coefficients = spec_of(model).predictors[0].coefficients;
+  EXPECT_THAT(coefficients[0].column, ElementsAre(0, 1, 0, 4, 0, 6));
+  EXPECT_THAT(coefficients[1].column, ElementsAre(0, 0, 2, 0, 5, 0));
   EXPECT_THAT(model.compiled.data, ElementsAre(0, 1, 0, 1, 1, 1));
   EXPECT_THAT(model.notes, ElementsAre(HasSubstr("'yes' counts as 1")));
 }
@@ -111,8 +87,7 @@ TEST_F(RegressionModel, RefusesWithTheCause) {
   expect("x ~ y", {}, "lognormal", "line 2, column 'x': '0' cannot be a lognormal response");
   expect("y ~ x", {}, "bernoulli", "line 3, column 'y': '2' cannot be a bernoulli");
   expect("b ~ x", {}, "bernoulli", "exactly two values");
-  expect("ok ~ x", {}, "bernoulli(probit)", "the link 'probit' is not supported");
-  expect("y ~ x", {}, "poisson", "the family 'poisson' is not supported");
+
   expect("y ~ x", {"b_z = normal(0, 1)"}, "gaussian",
          "'b_z' matches no free parameter of this model. Did you mean 'b_x'");
   expect("y ~ x", {"sd = normal(0, 1)"}, "gaussian", "'sd' matches no free parameter");

@@ -44,6 +44,7 @@ TEST(Study, AFlagReplacesTheFilesSourceOfRows) {
   const auto with = [&](const char* text, const StudyFlag& flag) {
     return load_study(folder.write("s.toml", text), std::vector{flag});
   };
+  EXPECT_TRUE(with("rows = 50\ndesign.x = 1", {"data", "d.csv"}).design.empty());
   EXPECT_TRUE(with("data = 'd.csv'", {"rows", "5"}).data.empty());
   EXPECT_TRUE(with("rows = 50\ncluster_size = 5", {"data", "d.csv"}).rows.empty());
   EXPECT_EQ(with("rows = 50\ncluster_size = 5", {"rows", "80"}).cluster_size, 5);
@@ -73,6 +74,9 @@ TEST(Study, NamesThePlaceAndCauseOfAFault) {
            {"[missingness]\nrate = 20", "line 2, column 8: the rate of missingness must be"},
            {"[missingness]\nrte = 0.2", "Did you mean 'missingness_rate'"},
            {"[missingness]\nstd_lv = true", "Move it above the line [missingness]"},
+           {"[censoring]\nrigth = 5", "Did you mean 'censoring_right'"},
+           {"[censoring]\ninterval = 0", "must be positive"},
+           {"[design]\nrows = 5", "Move it above the line [design]"},
            {"sample_mean = [1.5, 'x']", "must be a number"},
            {"version = 2", "version 1 only"},
        }) {
