@@ -287,6 +287,7 @@ Table planned_rows(const Study& study, std::span<const ColumnUse> uses, std::vec
   Planner planner(study);
   for (const std::string& name : columns_with(uses, {weight, given, predictor, group, rule, removed})) {
     const DesignEntry* entry = planner.find(name);
+    if (entry != nullptr && hides_cells(*entry)) entry = nullptr;
     const ColumnUse& use =
         *std::ranges::find(uses, name, [](const ColumnUse& each) { return each.column.name; });
     if (entry == nullptr && std::ranges::count(simulated, name) > 0) {

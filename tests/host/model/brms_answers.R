@@ -51,6 +51,9 @@ answer <- function(case) {
   chosen <- if (grepl("(", family, fixed = TRUE)) suppressMessages(eval(str2lang(family))) else family
   fit <- suppressMessages(brm(eval(str2lang(case[1])), data, chosen, empty = TRUE))
   stan <- standata(fit)
+  if (!is.null(fit$family$refcat)) {  # Calibrant counts the categories from the reference
+    stan$Y <- match(fit$family$cats[stan$Y], unique(c(fit$family$refcat, fit$family$cats)))
+  }
   rows <- list(c("formula", case[1]), c("family", family))
   add <- function(name, values = NULL) {
     if (is.numeric(values)) values <- signif(as.vector(values), 9)
