@@ -1,4 +1,4 @@
-"""Time `calibrant sbc` beside CmdStan and NumPyro on one core each, and print Markdown tables."""
+"""Time Calibrant beside CmdStan, NumPyro and brms on one core each, and print Markdown tables."""
 
 import argparse
 import math
@@ -10,11 +10,11 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import numpy as np
-from ess import bulk_ess, minimum_bulk_ess
-from heavy import print_heavy_cases
+from agreement import CHAIN_SEEDS, largest_gap, print_agreement
+from compare_brms import compare_with_brms
+from ess import minimum_bulk_ess
+from heavy import HEAVY_KINDS, print_heavy_cases
 from measure import (
     NotInstalledError,
     Peer,
@@ -27,13 +27,11 @@ from measure import (
 )
 from ours import Calibrant
 from peer_cmdstan import CmdStan
-from studies import STUDIES, Arrays, Study
+from studies import REGRESSIONS, STUDIES, Arrays, Study
 
 PEER_DRAWS = 1000
 WARMUPS = (500, 150)  # the likelier first, so that hopeless pilots stop early
 HOPELESS = 2.5  # a pilot this many times slower than the quickest is judged on the fits it has finished
-AGREEMENT_CHAINS = 4
-AGREEMENT_LIMIT = 4.8  # standard errors; about 750 right comparisons then raise an alarm 1 time in 1,000
 
 
 def find_peer(name: str, scratch: Path) -> Peer | str:
@@ -88,27 +86,8 @@ def best_settings(peer: Peer, study: Study, files: Sequence[Path]) -> Settings:
     return max(tunings, key=rate)
 
 
-def largest_gap(peer: Peer, study: Study, settings: Settings, ours: dict[str, Any]) -> tuple[float, str]:
-    """Between the peer's posterior means and SDs on the example's data and ours, in standard errors."""
-    fits = [
-        refit(peer, study, study.example_data, settings, seed)[0] for seed in range(1, AGREEMENT_CHAINS + 1)
-    ]
-    if fits[0].keys() != ours.keys():
-        sys.exit(f"{study.name}: the peers and Calibrant differ in {sorted(fits[0].keys() ^ ours.keys())}")
-    gaps = []
-    for name, summary in ours.items():
-        chains = np.array([fit[name] for fit in fits])
-        squares = (chains - chains.mean()) ** 2
-        error = math.hypot(chains.std() / math.sqrt(sum(map(bulk_ess, chains))), summary["mcse_mean"])
-        gaps.append((abs(chains.mean() - summary["mean"]) / error, f"the mean of `{name}`"))
-        error = squares.std() * math.sqrt(1 / sum(map(bulk_ess, squares)) + 1 / summary["ess_tail"])
-        gaps.append((abs(squares.mean() - summary["sd"] ** 2) / error, f"the SD of `{name}`"))
-    return max(gaps)
-
-
-def compare(study: Study, program: Path, scratch: Path) -> bool:
+def compare(study: Study, ours: Calibrant, scratch: Path) -> bool:
     """Prints the study's table, and says whether every peer fitted the same posterior."""
-    ours = Calibrant(program, ("--device", "cpu", "--threads", "1"))
     files = ours.simulate(study, study.refits + study.pilot, scratch / study.name)
     posterior = ours.fit(study)
     timings: dict[str, Timing | str] = {}
@@ -121,18 +100,15 @@ def compare(study: Study, program: Path, scratch: Path) -> bool:
         progress(f"{study.name}: {name}")
         settings = best_settings(peer, study, files[study.refits :])
         timings[f"{name} {peer.version}"] = time_refits(peer, study, files[: study.refits], settings)
-        gaps[name] = largest_gap(peer, study, settings, posterior)
+        chains = [refit(peer, study, study.example_data, settings, seed)[0] for seed in CHAIN_SEEDS]
+        gaps[name] = largest_gap(chains, posterior)
 
     progress(f"{study.name}: Calibrant")
     ran = [timing for timing in timings.values() if isinstance(timing, Timing)]
     target = max(ran, key=lambda timing: timing.rate).median_ess if ran else None
     timing = ours.sbc_at_ess(study, study.sims, target)
     print_comparison(f"`examples/{study.file.name}`, one core", "CPU", {"Calibrant": timing}, timings)
-    print()
-    for name, (gap, where) in gaps.items():
-        verdict = "agrees" if gap <= AGREEMENT_LIMIT else "**DISAGREES**"
-        print(f"- {name}'s posterior {verdict}: the largest gap is {gap:.1f} standard errors, in {where}.")
-    return all(gap <= AGREEMENT_LIMIT for gap, _ in gaps.values())
+    return print_agreement(gaps)
 
 
 def at_least_two(text: str) -> int:
@@ -144,7 +120,8 @@ def at_least_two(text: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
+    names = [*STUDIES, *REGRESSIONS]
+    parser.add_argument("--studies", nargs="+", choices=names, default=names)
     sizes = {
         "refits": "data sets that each peer is timed on",
         "pilot": "data sets that choose its settings",
@@ -153,7 +130,10 @@ def main() -> int:
     for name, meaning in sizes.items():
         parser.add_argument(f"--{name}", type=at_least_two, help=f"{meaning}; each study has its own default")
     parser.add_argument(
-        "--heavy", action="store_true", help="time the largest jobs on two cores, with no peers"
+        "--heavy",
+        nargs="*",
+        choices=HEAVY_KINDS,
+        help="time the largest jobs on two cores, with no peers: those of every kind, or of these",
     )
     parser.add_argument(
         "--scaling", nargs="*", type=int, default=[1000, 20000], help="sizes of the sbc runs of --heavy"
@@ -164,13 +144,19 @@ def main() -> int:
     cores = sorted(os.sched_getaffinity(0))
     print(f"Processor: {processor()}.")
     with TemporaryDirectory() as folder:
-        if options.heavy:
+        if options.heavy is not None:
             os.sched_setaffinity(0, cores[:2])
-            print_heavy_cases(options.program, options.scaling, Path(folder))
+            print_heavy_cases(options.program, options.heavy or HEAVY_KINDS, options.scaling, Path(folder))
             return 0
         os.sched_setaffinity(0, cores[-1:])
-        studies = [replace(STUDIES[name], **given) for name in options.studies]
-        agreed = [compare(study, options.program, Path(folder)) for study in studies]
+        ours = Calibrant(options.program, ("--device", "cpu", "--threads", "1"))
+        unpiloted = {name: size for name, size in given.items() if name != "pilot"}
+        agreed = [
+            compare(replace(STUDIES[name], **given), ours, Path(folder))
+            if name in STUDIES
+            else compare_with_brms(replace(REGRESSIONS[name], **unpiloted), ours, Path(folder))
+            for name in options.studies
+        ]
     return 0 if all(agreed) else 1
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ess import minimum_bulk_ess
 from measure import Settings, Timing, print_comparison, progress
 from ours import Calibrant
-from studies import STUDIES, Study
+from studies import REGRESSIONS, STUDIES, Study
 
 # Vectorised chains all wait for the deepest tree among them, so an expert caps the depth.
 PEER_SETTINGS = Settings(centred=True, dense=False, warmup=150, draws=500, max_depth=6)
@@ -39,18 +39,18 @@ def time_numpyro(study: Study, files: list[Path], rehearse: bool) -> Timing | st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("study", choices=STUDIES)
+    parser.add_argument("study", choices=[*STUDIES, *REGRESSIONS])
     parser.add_argument("sims", type=int)
     parser.add_argument("--rehearse", action="store_true", help="run everything on the CPU")
     options = parser.parse_args()
-    study = STUDIES[options.study]
+    study = STUDIES.get(options.study) or REGRESSIONS[options.study]
     cpu, gpu = (
         Calibrant(options.program, ("--device", device), attrgetter("wall_seconds"))
         for device in ("cpu", "cpu" if options.rehearse else "cuda")
     )
 
     peer: Timing | str = "there is no NumPyro program for this model"
-    if "NumPyro" in study.peers:
+    if isinstance(study, Study) and "NumPyro" in study.peers:
         # First and alone, so that the log has our figure even if the peer runs out of time.
         progress(f"Calibrant alone: {gpu.sbc_at_ess(study, options.sims, None)}")
         with TemporaryDirectory() as folder:

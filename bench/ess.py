@@ -15,15 +15,15 @@ def normal_scores(count: int) -> Array:
     return np.array([NormalDist().inv_cdf((rank - 0.375) / (count + 0.25)) for rank in ranks])
 
 
-def bulk_ess(chain: Array) -> float:
-    """Of one chain, split in two. A chain that never moved has none."""
-    length = len(chain) // 2
-    draws = np.concatenate([chain[:length], chain[-length:]])
+def bulk_ess(chains: Array) -> float:
+    """Of one chain, or of one in each row, split in two. A chain that never moved has none."""
+    length = chains.shape[-1] // 2
+    draws = np.concatenate([chains[..., :length], chains[..., -length:]], axis=None)
     ordered = np.sort(draws)
     if ordered[0] == ordered[-1]:
         return 0.0
     half_ranks = np.searchsorted(ordered, draws, "left") + np.searchsorted(ordered, draws, "right") - 1
-    halves = normal_scores(len(draws))[half_ranks].reshape(2, length)
+    halves = normal_scores(len(draws))[half_ranks].reshape(-1, length)
 
     means = halves.mean(axis=1, keepdims=True)
     power = np.abs(np.fft.rfft(halves - means, 2 * length)) ** 2

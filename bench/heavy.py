@@ -2,17 +2,17 @@
 
 import json
 import os
-import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import print_header, print_row, run
+from heavy_regressions import print_crossed, print_nested
+from measure import CONVERGENCE_TITLES, convergence, print_header, print_row, run, run_for_memory
 from ours import SEED, Calibrant
 from studies import STUDIES
 
+HEAVY_KINDS = ("sem", "nested", "crossed")
 ROW_COUNTS = (500, 5000, 50_000, 500_000)
 REPEATS = 3  # of a short fit, of which the quickest counts
 LONG_DRAWS = 50_000
@@ -59,19 +59,14 @@ def fit(program: Path, study: Path, *options: object, repeats: int = REPEATS) ->
 
 def print_large_fits(program: Path, scratch: Path) -> None:
     print("\n### `fit` with its defaults")
-    print_header(
-        "case", "wall seconds", "largest R-hat", "smallest bulk ESS", "smallest tail ESS", "divergences"
-    )
+    print_header("case", "wall seconds", *CONVERGENCE_TITLES)
     largest = write_study(scratch, factors=10, items=6, rows=50_000, patterns=30)
     for title, study, repeats in (
         ("`examples/personality.toml`", STUDIES["personality"].file, REPEATS),
         ("60 indicators, 10 factors, 50,000 rows, 30 patterns", largest, 1),
     ):
         seconds, result = fit(program, study, repeats=repeats)
-        summaries = result["parameters"].values()
-        rhat = max(summary["rhat"] for summary in summaries)
-        ess = [f"{min(summary[key] for summary in summaries):,.0f}" for key in ("ess_bulk", "ess_tail")]
-        print_row([title, f"{seconds:.2f}", f"{rhat:.4f}", *ess, result["divergences"]])
+        print_row([title, f"{seconds:.2f}", *convergence(result)])
 
 
 def print_rows(program: Path, scratch: Path) -> None:
@@ -91,23 +86,22 @@ def print_rows(program: Path, scratch: Path) -> None:
 
 def print_scaling(program: Path, sizes: Sequence[int], scratch: Path) -> None:
     print("\n### `sbc examples/cfa.toml` with its defaults")
-    # A child's peak memory starts from its parent's, so a small program has to be the parent.
-    timer = shutil.which("time", path=f"{sys.prefix}/bin:{os.defpath}")
-    if timer is None:
-        print("\nNot run: GNU time is not installed.")
-        return
     print_header("simulations", "wall seconds", "peak memory, MB")
     ours = Calibrant(program, ("--device", "cpu"))
     for sims in sizes:
         command = ours.command("sbc", STUDIES["cfa"], "--sims", sims)
-        finished = run(timer, "--format=%M", "--output", scratch / "peak", *command)
-        megabytes = int((scratch / "peak").read_text()) * 1024 / 1e6
-        print_row([f"{sims:,}", f"{finished.wall_seconds:.2f}", f"{megabytes:.1f}"])
+        finished, megabytes = run_for_memory(command, scratch)
+        print_row([f"{sims:,}", f"{finished.wall_seconds:.2f}", megabytes])
 
 
-def print_heavy_cases(program: Path, scaling: Sequence[int], scratch: Path) -> None:
+def print_heavy_cases(program: Path, kinds: Sequence[str], scaling: Sequence[int], scratch: Path) -> None:
     print(f"Cores used: {len(os.sched_getaffinity(0))}.")
-    print_large_fits(program, scratch)
-    print_rows(program, scratch)
-    if scaling:
-        print_scaling(program, scaling, scratch)
+    if "sem" in kinds:
+        print_large_fits(program, scratch)
+        print_rows(program, scratch)
+        if scaling:
+            print_scaling(program, scaling, scratch)
+    if "nested" in kinds:
+        print_nested(program, scratch)
+    if "crossed" in kinds:
+        print_crossed(program, scratch)

@@ -3,16 +3,19 @@
 import os
 import platform
 import resource
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from studies import Arrays, Problem, Study
+
+CONVERGENCE_TITLES = ("largest R-hat", "smallest bulk ESS", "smallest tail ESS", "divergences")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Timing:
         return self.total_ess / self.seconds
 
 
-def timing_of_refits(settings: Settings, ess: Sequence[float], seconds: Sequence[float]) -> Timing:
+def timing_of_refits(settings: Settings | str, ess: Sequence[float], seconds: Sequence[float]) -> Timing:
     # The delta method for a ratio of sums.
     residuals = np.divide(ess, sum(ess)) - np.divide(seconds, sum(seconds))
     error = float(np.sqrt(len(ess) * residuals.var(ddof=1)))
@@ -77,6 +80,24 @@ def run(*command: object, cwd: Path | None = None) -> Finished:
     if process.returncode != 0:
         sys.exit(f"{' '.join(words)}: exit {process.returncode}\n{(process.stdout + process.stderr)[-3000:]}")
     return Finished(process.stdout, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall)
+
+
+def run_for_memory(command: Sequence[object], scratch: Path) -> tuple[Finished, str]:
+    """Also its peak memory in MB, for a table."""
+    # A child's peak memory starts from its parent's, so a small program has to be the parent.
+    timer = shutil.which("time", path=f"{sys.prefix}/bin:{os.defpath}")
+    if timer is None:
+        return run(*command), "GNU time is not installed"
+    finished = run(timer, "--format=%M", "--output", scratch / "peak", *command)
+    return finished, f"{int((scratch / 'peak').read_text()) * 1024 / 1e6:,.1f}"
+
+
+def convergence(fit: dict[str, Any]) -> list[str]:
+    """The cells under CONVERGENCE_TITLES, from the JSON of `fit`."""
+    summaries = fit["parameters"].values()
+    rhat = max(summary["rhat"] for summary in summaries)
+    ess = [f"{min(summary[key] for summary in summaries):,.0f}" for key in ("ess_bulk", "ess_tail")]
+    return [f"{rhat:.4f}", *ess, str(fit["divergences"])]
 
 
 def processor() -> str:

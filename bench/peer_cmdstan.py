@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from measure import NotInstalledError, Settings, processor, progress, run
-from studies import Arrays, Problem, Study
+from studies import Array, Arrays, Problem, Study
 
 CXXFLAGS = "-O3 -march=native -mtune=native -fno-math-errno -DNDEBUG"
 MAKE_FLAGS = ("STANCFLAGS=--O1", "STAN_CPP_OPTIMS=true", "STAN_NO_RANGE_CHECKS=true")
@@ -20,10 +20,14 @@ def write_json(path: Path, arrays: Arrays) -> None:
     path.write_text(json.dumps({name: array.tolist() for name, array in arrays.items()}))
 
 
-def read_draws(path: Path, like: Arrays) -> Arrays:
+def read_columns(path: Path) -> tuple[list[str], Array]:
     header, *lines = (line for line in path.read_text().splitlines() if not line.startswith("#"))
-    variables = np.array([column.split(".")[0] for column in header.split(",")])
-    table = np.loadtxt(lines, delimiter=",")
+    return header.split(","), np.loadtxt(lines, delimiter=",")
+
+
+def read_draws(path: Path, like: Arrays) -> Arrays:
+    columns, table = read_columns(path)
+    variables = np.array([column.split(".")[0] for column in columns])
     # Stan writes a matrix column by column.
     return {
         name: table[:, variables == name].reshape((len(table), *value.shape), order="F")
@@ -43,12 +47,11 @@ class CmdStan:
         self.version = run(self.home / "bin" / "stanc", "--version").output.split()[1].removeprefix("v")
         self.program = cache(self.compile)
 
-    def compile(self, name: str) -> Path:
-        source = Path(__file__).parent / "stan" / f"{name}.stan"
+    def compile(self, source: Path) -> Path:
         key = hashlib.sha256(repr((CXXFLAGS, MAKE_FLAGS, processor())).encode()).hexdigest()[:12]
         folder = self.prefix / "stan-programs" / key
         folder.mkdir(parents=True, exist_ok=True)
-        copy, program = folder / source.name, folder / name
+        copy, program = folder / source.name, folder / source.stem
         if not (copy.exists() and copy.read_bytes() == source.read_bytes()):
             shutil.copyfile(source, copy)
         if not program.exists() or program.stat().st_mtime < copy.stat().st_mtime:
@@ -64,7 +67,7 @@ class CmdStan:
         return program
 
     def fit(self, study: Study, problem: Problem, settings: Settings, seed: int) -> tuple[Arrays, float]:
-        program = self.program(study.name)
+        program = self.program(Path(__file__).parent / "stan" / f"{study.name}.stan")
         write_json(self.scratch / "data.json", problem.data | {"centred": np.array(int(settings.centred))})
         write_json(self.scratch / "start.json", problem.start)
         arguments = (

@@ -197,6 +197,76 @@ def exam(stream: random.Random) -> Iterator[Row]:
         yield named("q", [int(normal(stream, loading * ability) > threshold) for loading, threshold in items])
 
 
+def skew_normal(stream: random.Random, mean: float, sd: float, skew: float) -> float:
+    lean = skew / math.hypot(1, skew)
+    shift = lean * math.sqrt(2 / math.pi)
+    draw = lean * abs(normal(stream)) + math.sqrt(1 - lean**2) * normal(stream)
+    return mean + sd * (draw - shift) / math.sqrt(1 - shift**2)
+
+
+def negative_binomial(stream: random.Random, mean: float, shape: float) -> int:
+    mass = (shape / (shape + mean)) ** shape
+    count, left = 0, stream.random() - mass
+    while left > 0:
+        mass *= (shape + count) / (count + 1) * mean / (shape + mean)
+        count, left = count + 1, left - mass
+    return count
+
+
+def lapses(stream: random.Random) -> Iterator[Row]:
+    for trial in range(600):
+        cued = trial % 2
+        lapsed = stream.random() < 0.2
+        log_time = normal(stream, 6.6, 0.4) if lapsed else normal(stream, 5.9 - 0.1 * cued, 0.12)
+        yield {"cued": cued, "rt": round(math.exp(log_time))}
+
+
+def reading(stream: random.Random) -> Iterator[Row]:
+    for school in range(1, 21):
+        level, slope = correlated(stream, (5, 2), 0.3)
+        for _ in range(15):
+            vocabulary, age = round(normal(stream), 2), round(normal(stream, 0, 0.5), 2)
+            mean = 80 + level + (5 + slope) * vocabulary + 3 * age
+            score = round(skew_normal(stream, mean, 10, -4), 1)
+            yield {"school": f"s{school:02}", "vocabulary": vocabulary, "age": age, "score": score}
+
+
+def practice(stream: random.Random) -> Iterator[Row]:
+    for person in range(1, 31):
+        start, gain = correlated(stream, (8, 1), 0.4)
+        for week in range(8):
+            speed = round(normal(stream, 40 + start + (2 + gain) * week, 4), 1)
+            yield {"person": f"p{person:02}", "week": week, "speed": speed}
+
+
+def essays(stream: random.Random) -> Iterator[Row]:
+    leniencies = [normal(stream, 0, 4) for _ in range(20)]
+    for essay in range(1, 101):
+        typed = int(chance(stream, 0))
+        merit = normal(stream, 60 - 2 * typed, 8)
+        for marker in sorted(sorted(range(20), key=lambda _: stream.random())[:4]):
+            mark = round(normal(stream, merit + leniencies[marker], 5), 1)
+            yield {"essay": f"e{essay:03}", "marker": f"m{marker + 1:02}", "typed": typed, "mark": mark}
+
+
+def visits(stream: random.Random) -> Iterator[Row]:
+    for clinic in range(1, 31):
+        effect = normal(stream, 0, 0.5)
+        for _ in range(10):
+            severity, treated = round(normal(stream), 2), int(chance(stream, 0))
+            count = negative_binomial(stream, math.exp(1.5 + 0.4 * severity - 0.3 * treated + effect), 4)
+            yield {"clinic": f"c{clinic:02}", "severity": severity, "treated": treated, "visits": count}
+
+
+def satisfaction(stream: random.Random) -> Iterator[Row]:
+    for _ in range(400):
+        waiting, returning = round(normal(stream), 2), int(chance(stream, 0))
+        uniform = stream.random()
+        latent = -0.8 * waiting + 0.5 * returning + math.log(uniform / (1 - uniform))
+        rating = 1 + bisect.bisect((-2, -0.7, 0.5, 2), latent)
+        yield {"waiting": waiting, "returning": returning, "rating": rating}
+
+
 def write(generate: Callable[[random.Random], Iterator[Row]], seed: int) -> None:
     rows = list(generate(random.Random(seed)))
     with (Path(__file__).parent / "data" / f"{generate.__name__}.csv").open("w", newline="") as file:
@@ -209,6 +279,7 @@ if __name__ == "__main__":
     generators = (
         *(wellbeing, reaction_times, cfa, logistic, mediation, groups),
         *(growth, twolevel, ordinal, mixed, interaction, personality, teams, exam),
+        *(lapses, reading, practice, essays, visits, satisfaction),
     )
     for number, generator in enumerate(generators, start=1):
         write(generator, seed=number)

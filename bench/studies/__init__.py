@@ -1,9 +1,9 @@
 """The benchmark studies as the peers see them. Each module holds one, and bench/stan has its program."""
 
 from . import cfa, groups, growth, interaction, logistic, mediation, mixed, ordinal, personality, twolevel
-from .study import Array, Arrays, Problem, Study
+from .study import Array, Arrays, Example, Problem, Regression, Study
 
-__all__ = ["STUDIES", "Array", "Arrays", "Problem", "Study"]
+__all__ = ["REGRESSIONS", "STUDIES", "Array", "Arrays", "Example", "Problem", "Regression", "Study"]
 
 STUDIES: dict[str, Study] = {
     module.STUDY.name: module.STUDY
@@ -18,5 +18,16 @@ STUDIES: dict[str, Study] = {
         ordinal,
         mixed,
         interaction,
+    )
+}
+
+REGRESSIONS: dict[str, Regression] = {
+    study.name: study
+    for study in (
+        Regression("practice", refits=10),
+        Regression("essays", refits=10),
+        Regression("visits", refits=10, sims=400),
+        Regression("satisfaction", refits=10, sims=400),
+        Regression("reading", refits=6, sims=200),
     )
 }

@@ -23,8 +23,30 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Study:
+class Example:
     name: str
+
+    @property
+    def file(self) -> Path:
+        return EXAMPLES / f"{self.name}.toml"
+
+    @property
+    def example_data(self) -> Path:
+        return EXAMPLES / "data" / f"{self.name}.csv"
+
+
+@dataclass(frozen=True)
+class Regression(Example):
+    """One that brms writes the peer's program for."""
+
+    refits: int  # data sets that brms is timed on
+    sims: int = 1000  # data sets that Calibrant is timed on
+
+
+@dataclass(frozen=True)
+class Study(Example):
+    """One whose peers' programs are written for it."""
+
     prepare: Callable[[Arrays, bool], Problem]
     # From a peer's draws to the parameters that Calibrant reports, under its names.
     report: Callable[[Arrays, Arrays, bool], Arrays]
@@ -34,14 +56,6 @@ class Study:
     peers: tuple[str, ...] = ("CmdStan",)
     centred: tuple[bool, ...] = (True,)  # the forms that the peers' programs have
     dense: tuple[bool, ...] = (True, False)  # the metrics worth a pilot, the likelier first
-
-    @property
-    def file(self) -> Path:
-        return EXAMPLES / f"{self.name}.toml"
-
-    @property
-    def example_data(self) -> Path:
-        return EXAMPLES / "data" / f"{self.name}.csv"
 
     def load(self, path: Path, centred: bool) -> Problem:
         with path.open() as file:
