@@ -24,10 +24,10 @@ STUDIES: dict[str, Study] = {
 REGRESSIONS: dict[str, Regression] = {
     study.name: study
     for study in (
-        Regression("practice", refits=10),
-        Regression("essays", refits=10),
-        Regression("visits", refits=10, sims=400),
-        Regression("satisfaction", refits=10, sims=400),
-        Regression("reading", refits=6, sims=200),
+        Regression("practice", refits=30),
+        Regression("essays", refits=30),
+        Regression("visits", refits=30, sims=400),
+        Regression("satisfaction", refits=30, sims=400),
+        Regression("reading", refits=15, sims=200),
     )
 }

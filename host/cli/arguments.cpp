@@ -139,8 +139,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       add_command("sbc", "Check that the posterior is computed correctly", "study.toml --sims 1000");
   CLI::App* fit =
       add_command("fit", "Summarise the posterior for the study's data", "--data d.csv --formula 'y ~ x'");
-  CLI::App* predict = add_command("predict", "Give a SEM's factor scores, and impute its missing cells",
-                                  "study.toml --imputations 20 --out scores");
+  CLI::App* predict = add_command("predict", "Give predictions or factor scores, and impute missing cells",
+                                  "study.toml --new-data new.csv --out predictions");
   CLI::App* simulate =
       add_command("simulate", "Write data sets for another sampler to fit", "study.toml --out sims");
   CLI::App* rank = add_command("rank", "Check the draws that another sampler left in a folder", "sims");
@@ -160,6 +160,15 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   add_count(*predict, "--score-draws", arguments.predict.draws,
             "Most posterior draws behind each prediction");
   add_count(*predict, "--imputations", arguments.predict.imputations, "Completed data files to write");
+  const auto set_new_data = [&arguments](const std::string& file) {
+    if (file.empty()) throw CLI::ValidationError("--new-data", "the file's name is empty");
+    arguments.predict.new_data = file;
+  };
+  predict
+      ->add_option_function<std::string>("--new-data", set_new_data,
+                                         "A formula's rows to predict, in place of the fitted ones")
+      ->type_name("FILE");
+  predict->add_flag("--population", arguments.predict.population, "Leave a formula's group effects out");
   for (CLI::App* command : {sbc, fit, predict, simulate}) add_study_options(*command, arguments);
   rank->add_option("folder", arguments.folder, "Holds truth.csv and draws/")->required();
 

@@ -124,7 +124,7 @@ FitResult sample_posterior(std::string_view command, const Model& model, const F
   const std::vector<Quantity> reported = reported_quantities(compiled, options.run.group_effects);
   kernels::SamplingRequest request{
       .seed = options.run.seed, .sampler = options.sampler, .kept = values_of(reported)};
-  const bool keeps_all = options.log_lik || model.sem;
+  const bool keeps_all = options.log_lik || model.sem || command == "predict";
   if (keeps_all) {
     request.kept.resize(compiled.fixed_values.size());
     std::iota(request.kept.begin(), request.kept.end(), 0);

@@ -17,7 +17,7 @@ struct FitOptions {
 // Writes the chain files to the output folder, if there is one.
 FitResult run_fit(const Model& model, const FitOptions& options);
 
-// The parameters alone, with no files, for `command`. A SEM's draws hold its whole value vector.
+// The parameters alone, with no files, for `command`. For a SEM or `predict`, a draw holds every value.
 FitResult sample_posterior(std::string_view command, const Model& model, const FitOptions& options);
 
 }  // namespace calibrant

@@ -8,32 +8,35 @@
 #include <optional>
 
 #include "host/commands/predict_files.hpp"
+#include "host/commands/predict_regression.hpp"
 #include "host/commands/run.hpp"
-#include "host/data/cells.hpp"
 #include "host/model/analysis/equations.hpp"
 #include "host/support/error.hpp"
 
 namespace calibrant {
 namespace {
 
-void check_request(const Model& model, const SemSpec& spec, const PredictOptions& options) {
-  const std::string& source = model.frozen.source;
-
+void check_request(const Model& model, const PredictOptions& options) {
   require_real_rows(model, "predict");
   validate(options.fit.sampler);
   require_between("--score-draws", options.draws, 20, 20'000);
   require_between(
       "--imputations", options.imputations, 0,
       std::min({kMostImputations, options.draws, options.fit.sampler.chains * options.fit.sampler.draws}));
-  const bool complete = std::ranges::none_of(spec.data, [](double cell) { return std::isnan(cell); });
-  if (complete && spec.factors.empty())
+}
+
+void check_sem(const std::string& source, const SemSpec& spec, const PredictOptions& options) {
+  if (!options.new_data.empty() || options.population) {
+    throw InputError(
+        fmt::format("{} is for a formula, not a sem.", options.population ? "--population" : "--new-data"));
+  }
+  if (std::ranges::any_of(spec.data, [](double cell) { return std::isnan(cell); })) return;
+  if (spec.factors.empty())
     throw InputError(source +
                      ": the model has no factors and no missing cells, so there is nothing to predict.");
-  if (options.imputations == 0) return;
-  if (complete)
+  if (options.imputations > 0)
     throw InputError(source +
                      ": no cell of the model's responses is missing, so --imputations has nothing to fill.");
-  if (options.fit.run.out.empty()) throw InputError("--imputations writes data files, so it needs --out.");
 }
 
 Dense spaced_draws(const FitResult& fit, int count) {
@@ -46,21 +49,6 @@ Dense spaced_draws(const FitResult& fit, int count) {
     std::ranges::copy(draw.subspan(kernels::kSamplerColumns), draws.row(next++).begin());
   }
   return draws;
-}
-
-// From the categories' numbers to those of their codes.
-void average_codes(PredictedVariable& variable) {
-  std::vector<double> numbers(variable.codes.size());
-  std::ranges::transform(variable.codes, numbers.begin(), [](const std::string& code) {
-    return parse_cell_number(code).value_or(kernels::kNaN);
-  });
-  for (Prediction& prediction : variable.predictions) {
-    prediction.mean = dot(prediction.shares, numbers);
-    double variance = 0;
-    for (std::size_t code = 0; code < numbers.size(); ++code)
-      variance += prediction.shares[code] * std::pow(numbers[code] - prediction.mean, 2);
-    prediction.sd = std::sqrt(variance);
-  }
 }
 
 std::vector<PredictedVariable> by_variable(const Model& model, const SemSpec& spec,
@@ -87,18 +75,32 @@ void warn_of_close_imputations(PredictResult& result) {
                   result.imputations));
 }
 
+void add_scores(PredictResult& result, const Model& model, const SemSpec& spec,
+                const PredictionRequest& request) {
+  for (const std::vector<int>& rows : cluster_members(spec)) {
+    result.clusters.emplace_back(model.table.at(model.frozen.cluster)[rows.front()]);
+    result.cluster_lines.push_back(result.lines[rows.front()]);
+  }
+  Predictions predictions = predict(spec, spaced_draws(result.fit, result.draws), request);
+  result.scores = by_variable(model, spec, std::move(predictions.scores));
+  result.cluster_scores = by_variable(model, spec, std::move(predictions.cluster_scores));
+  result.missing = by_variable(model, spec, std::move(predictions.missing));
+}
+
 }  // namespace
 
 PredictResult run_predict(Study study, const PredictOptions& options) {
-  study.keeps_empty_rows = true;
+  study.keeps_empty_rows = study.sem.has_value();
   const Model model = build_model(study);
   const Stopwatch stopwatch;
-  if (!model.sem)
-    throw InputError(study.source + ": predict is not supported yet for a formula, only for a sem.");
-  const SemSpec& spec = *model.sem;
-  check_request(model, spec, options);
+  check_request(model, options);
+  if (model.sem) check_sem(model.frozen.source, *model.sem, options);
+  std::optional<RegressionPrediction> regression;
+  if (model.regression) regression.emplace(model, *model.regression, options);
   const RunOptions& run = options.fit.run;
-  const PredictionFiles files(model, run.out, options.imputations);
+  if (options.imputations > 0 && run.out.empty())
+    throw InputError("--imputations writes data files, so it needs --out.");
+  const PredictionFiles files(model, options);
 
   PredictResult result;
   result.fit = sample_posterior("predict", model, options.fit);
@@ -107,18 +109,17 @@ PredictResult run_predict(Study study, const PredictOptions& options) {
   result.draws = std::min(options.draws, result.fit.sampler.chains * result.fit.sampler.draws);
   result.imputations = options.imputations;
   result.lines = model.table.lines;
-  for (const std::vector<int>& rows : cluster_members(spec)) {
-    result.clusters.emplace_back(model.table.at(model.frozen.cluster)[rows.front()]);
-    result.cluster_lines.push_back(result.lines[rows.front()]);
+  const PredictionRequest request{.seed = run.seed,
+                                  .threads = run.execution.threads,
+                                  .imputations = options.imputations,
+                                  .progress = run.progress};
+  if (model.sem) add_scores(result, model, *model.sem, request);
+  if (regression) {
+    Dense draws = spaced_draws(result.fit, result.draws);
+    result.fit.chains.clear();  // they hold every group's effects
+    draws = transposed(draws);
+    regression->add_to(result, std::move(draws), request);
   }
-  Predictions predictions = predict(spec, spaced_draws(result.fit, result.draws),
-                                    {.seed = run.seed,
-                                     .threads = run.execution.threads,
-                                     .imputations = options.imputations,
-                                     .progress = run.progress});
-  result.scores = by_variable(model, spec, std::move(predictions.scores));
-  result.cluster_scores = by_variable(model, spec, std::move(predictions.cluster_scores));
-  result.missing = by_variable(model, spec, std::move(predictions.missing));
   warn_of_close_imputations(result);
   result.run.seconds = stopwatch.seconds();
   if (!run.out.empty()) result.files = files.write(result, run.execution.threads);

@@ -49,7 +49,9 @@ void copy_cluster_values(Table& data, const Table& used) {
 }
 
 void append_value(std::string& text, const PredictedVariable& variable, double value) {
-  if (variable.codes.empty()) {
+  if (std::isnan(value)) {
+    text += "NA";
+  } else if (variable.codes.empty()) {
     append_number(text, value);
   } else {
     text += csv_field(variable.codes[static_cast<std::size_t>(value)]);
@@ -84,15 +86,17 @@ void number_worded_responses(Table& data, const Model& model) {
 
 }  // namespace
 
-PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputations)
-    : folder_(std::move(folder)) {
+PredictionFiles::PredictionFiles(const Model& model, const PredictOptions& options)
+    : folder_(options.fit.run.out) {
   if (fs::is_directory(folder_)) {
     for (const fs::path& file : prediction_files_in(folder_)) {
       if (fs::exists(file) && fs::equivalent(file, model.frozen.data))
         throw InputError(file.string() + " is the study's data and would be lost. Choose another --out.");
+      if (fs::exists(file) && fs::exists(options.new_data) && fs::equivalent(file, options.new_data))
+        throw InputError(file.string() + " is the --new-data and would be lost. Choose another --out.");
     }
   }
-  if (imputations == 0) return;
+  if (options.imputations == 0) return;
   data_ = read_csv(model.frozen.data);
   if (!std::ranges::includes(data_.lines, model.table.lines))
     throw InputError(data_.source + ": the file changed while it was read.");
@@ -100,8 +104,10 @@ PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputa
   std::erase_if(data_.columns, [](const Column& column) {
     return column.name() == ".imputation" || column.name() == ".line";
   });
-  copy_cluster_values(data_, model.table);
-  number_worded_responses(data_, model);
+  if (model.sem) {
+    copy_cluster_values(data_, model.table);
+    number_worded_responses(data_, model);
+  }
   if (data_.marks.comma) std::ranges::for_each(data_.columns, replace_decimal_commas);
 }
 
@@ -138,21 +144,30 @@ std::string PredictionFiles::completed_data(const PredictResult& result, int imp
 std::vector<fs::path> PredictionFiles::write(const PredictResult& result, int threads) const {
   std::vector<fs::path> paths;
   std::vector<std::unique_ptr<OutputFile>> files;
+  const auto start = [&](const SummaryFile& kind) -> OutputFile& {
+    files.push_back(std::make_unique<OutputFile>(paths.emplace_back(folder_ / kind.name)));
+    files.back()->write(kind.header);
+    return *files.back();
+  };
   const auto summarise = [&](const SummaryFile& kind, std::span<const PredictedVariable> variables,
                              auto unit_name) {
-    if (variables.empty()) return;
-    OutputFile& file =
-        *files.emplace_back(std::make_unique<OutputFile>(paths.emplace_back(folder_ / kind.name)));
-    file.write(kind.header);
-    write_summary(file, variables, unit_name);
-    file.close();
+    if (!variables.empty()) write_summary(start(kind), variables, unit_name);
   };
   const auto line_of = [&](int row) { return std::to_string(result.lines[row]); };
+  const auto predicted_line_of = [&](int row) { return std::to_string(result.predicted_lines[row]); };
   summarise(kScoresFile, result.scores, line_of);
   summarise(kClusterScoresFile, result.cluster_scores, [&](int cluster) {
     return fmt::format("{},{}", csv_field(result.clusters[cluster]), result.cluster_lines[cluster]);
   });
+  summarise(kExpectedFile, result.expected, predicted_line_of);
+  summarise(kPredictiveFile, result.predictive, predicted_line_of);
+  if (!result.groups.empty()) start(kCoefficientsFile);
+  for (const GroupCoefficients& group : result.groups) {
+    write_summary(*files.back(), group.coefficients,
+                  [&](int level) { return csv_field(group.name) + ',' + csv_field(group.levels[level]); });
+  }
   summarise(kMissingFile, result.missing, line_of);
+  for (const auto& file : files) file->close();
 
   const std::size_t summaries = files.size();
   for (int number = 1; number <= result.imputations; ++number) paths.push_back(imputed_file(folder_, number));

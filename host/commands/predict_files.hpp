@@ -4,14 +4,15 @@
 #include <filesystem>
 #include <vector>
 
-#include "host/commands/results.hpp"
+#include "host/commands/predict.hpp"
 
 namespace calibrant {
 
 class PredictionFiles {
  public:
-  // Reads the whole data file now, if there are to be imputations. Throws InputError if it would be replaced.
-  PredictionFiles(const Model& model, std::filesystem::path folder, int imputations);
+  // Reads the whole data file now, if there are to be imputations. Throws InputError if any input would be
+  // replaced.
+  PredictionFiles(const Model& model, const PredictOptions& options);
 
   // In place of those of an earlier run. Returns their paths.
   [[nodiscard]] std::vector<std::filesystem::path> write(const PredictResult& result, int threads) const;

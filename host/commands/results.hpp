@@ -85,15 +85,6 @@ struct FitResult {
   [[nodiscard]] bool passed() const { return run.warnings.empty(); }
 };
 
-// A factor or a response, in the rows or clusters where it is unknown.
-struct PredictedVariable {
-  std::string name;
-  std::vector<std::string> codes;  // of an ordinal response's categories, as the data file spells them
-  // In the data's own numbers. An ordinal response's quantiles are places in `codes`, and it has a mean and
-  // an SD only if its codes are numbers.
-  std::vector<Prediction> predictions;
-};
-
 struct PredictResult {
   RunRecord run;
   FitResult fit;
@@ -105,8 +96,18 @@ struct PredictResult {
   std::vector<PredictedVariable> scores;
   std::vector<PredictedVariable> cluster_scores;
   std::vector<PredictedVariable> missing;
+
+  // Of a regression.
+  std::string new_data;              // the file of the predicted rows, if they are not the fitted ones
+  bool population = false;           // whether group effects were left out
+  std::vector<int> predicted_lines;  // of those rows
+  std::vector<PredictedVariable> expected;
+  std::vector<PredictedVariable> predictive;
+  std::vector<GroupCoefficients> groups;
+
   std::vector<std::filesystem::path> files;
 
+  [[nodiscard]] bool of_regression() const { return !expected.empty(); }
   [[nodiscard]] bool passed() const { return run.warnings.empty(); }
 };
 

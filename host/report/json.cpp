@@ -77,7 +77,7 @@ Json fit_json(const FitResult& result) {
 
 // Each variable is an object of equally long arrays, which R and pandas read as a table.
 Json predictions_json(std::span<const PredictedVariable> variables, std::span<const int> lines,
-                      std::span<const std::string> clusters = {}) {
+                      std::span<const std::string> labels = {}, const char* label_key = "cluster") {
   Json json = Json::object();
   for (const PredictedVariable& variable : variables) {
     Json table = Json::object();
@@ -91,9 +91,9 @@ Json predictions_json(std::span<const PredictedVariable> variables, std::span<co
         return variable.codes.empty() ? Json(value) : Json(variable.codes[static_cast<std::size_t>(value)]);
       };
     };
-    if (!clusters.empty())
-      add("cluster", [&](const Prediction& prediction) { return clusters[prediction.unit]; });
-    add("line", [&](const Prediction& prediction) { return lines[prediction.unit]; });
+    if (!labels.empty())
+      add(label_key, [&](const Prediction& prediction) { return labels[prediction.unit]; });
+    if (!lines.empty()) add("line", [&](const Prediction& prediction) { return lines[prediction.unit]; });
     add("mean", &Prediction::mean);
     add("sd", &Prediction::sd);
     add("q05", quantile(&Prediction::q05));
@@ -192,8 +192,18 @@ std::string to_json(const PredictResult& result) {
   Json body = fit_json(result.fit);
   body["score_draws"] = result.draws;
   body["imputations"] = result.imputations;
-  body["scores"] = predictions_json(result.scores, result.lines);
-  body["cluster_scores"] = predictions_json(result.cluster_scores, result.cluster_lines, result.clusters);
+  if (result.of_regression()) {
+    body["new_data"] = or_null(result.new_data);
+    body["population"] = result.population;
+    body["expected"] = predictions_json(result.expected, result.predicted_lines);
+    body["predictive"] = predictions_json(result.predictive, result.predicted_lines);
+    Json& groups = body["coefficients"] = Json::object();
+    for (const GroupCoefficients& group : result.groups)
+      append(groups, group.name, predictions_json(group.coefficients, {}, group.levels, "level"));
+  } else {
+    body["scores"] = predictions_json(result.scores, result.lines);
+    body["cluster_scores"] = predictions_json(result.cluster_scores, result.cluster_lines, result.clusters);
+  }
   body["missing"] = predictions_json(result.missing, result.lines);
   return with_run(result.run, body);
 }

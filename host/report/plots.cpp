@@ -128,7 +128,7 @@ std::string trace_plot(std::span<const double> draws, int chains) {
   return plot.finish();
 }
 
-std::string interval_plot(std::span<const Prediction> predictions) {
+std::string interval_plot(std::span<const Prediction> predictions, const std::string& label) {
   constexpr int kMostPoints = 200;
   std::vector<int> order = index_range(0, static_cast<int>(predictions.size()));
   std::ranges::sort(order, {}, [&](int place) { return predictions[place].mean; });
@@ -145,7 +145,7 @@ std::string interval_plot(std::span<const Prediction> predictions) {
   outline.insert(outline.end(), lower.rbegin(), lower.rend());
   const auto [low, high] = std::ranges::minmax(outline, {}, &Point::y);
   SvgPlot plot({.label = "rank", .high = static_cast<double>(count)},
-               {.label = "score", .low = low.y, .high = high.y});
+               {.label = label, .low = low.y, .high = high.y});
   plot.area(outline, kBandColour);
   plot.line(means, kColours[0], 1.6);
   return plot.finish();

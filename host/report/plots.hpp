@@ -20,6 +20,6 @@ std::string posterior_histogram_plot(std::vector<double> draws);
 std::string trace_plot(std::span<const double> draws, int chains);
 
 // The means in rising order, within their 90% intervals.
-std::string interval_plot(std::span<const Prediction> predictions);
+std::string interval_plot(std::span<const Prediction> predictions, const std::string& label);
 
 }  // namespace calibrant

@@ -17,6 +17,7 @@ struct Part {
   std::string unit_heading;
   std::span<const PredictedVariable> variables;
   std::function<std::string(int)> unit_name;
+  std::string plotted{};  // the label of its plots' axis, if it has plots
   bool scores = false;
 };
 
@@ -68,8 +69,12 @@ void add_listing(Document& document, const Part& part, std::size_t most) {
 std::vector<Figure> figures_of(const Part& part) {
   std::vector<Figure> figures;
   for (const PredictedVariable& variable :
-       part.variables.first(std::min(kMostFigures, part.variables.size())))
-    figures.push_back({.caption = variable.name, .plots = {interval_plot(variable.predictions)}});
+       part.variables.first(std::min(kMostFigures, part.variables.size()))) {
+    if (std::ranges::all_of(variable.predictions,
+                            [](const Prediction& one) { return std::isfinite(one.sd); }))
+      figures.push_back(
+          {.caption = variable.name, .plots = {interval_plot(variable.predictions, part.plotted)}});
+  }
   return figures;
 }
 
@@ -77,9 +82,28 @@ void add_part(Document& document, const Part& part, Medium medium) {
   if (part.variables.empty()) return;
   document.add(Style::heading, part.title);
   document.add(overview(part), most_rows(medium));
-  if (medium == Medium::page && part.scores) document.blocks.emplace_back(figures_of(part));
+  if (medium == Medium::page && !part.plotted.empty()) document.blocks.emplace_back(figures_of(part));
   document.say("");
-  add_listing(document, part, medium == Medium::page ? 1000 : 12);
+  const std::size_t entries = part.variables.size() * part.variables.front().predictions.size();
+  const std::size_t on_terminal = entries <= 30 ? 30 : 12;
+  add_listing(document, part, medium == Medium::page ? 1000 : on_terminal);
+}
+
+void add_regression(Document& document, const PredictResult& result, Medium medium) {
+  if (!result.new_data.empty())
+    document.say(fmt::format("The predicted rows are those of {}.", result.new_data));
+  if (result.population) document.say("Group effects are left out, as for a group whose effects are all 0.");
+  const auto line_of = [&](int row) { return std::to_string(result.predicted_lines[row]); };
+  add_part(document, {"Expected values", "quantity", "line", result.expected, line_of, "expected value"},
+           medium);
+  add_part(document, {"Single new responses", "response", "line", result.predictive, line_of}, medium);
+  for (const GroupCoefficients& group : result.groups) {
+    const auto level_of = [&](int level) { return group.levels[level]; };
+    add_part(document,
+             {"Coefficients of each " + group.name, "coefficient", "level", group.coefficients, level_of,
+              "coefficient"},
+             medium);
+  }
 }
 
 }  // namespace
@@ -94,11 +118,13 @@ Document describe(const PredictResult& result, Medium medium) {
   const auto cluster_of = [&](int cluster) {
     return fmt::format("{} (line {})", result.clusters[cluster], result.cluster_lines[cluster]);
   };
-  add_part(document, {"Factor scores", "factor", "line", result.scores, line_of, true}, medium);
-  add_part(document,
-           {"Factor scores of clusters", "factor", "cluster", result.cluster_scores, cluster_of, true},
-           medium);
-  add_part(document, {"Missing cells", "variable", "line", result.missing, line_of, false}, medium);
+  if (result.of_regression()) add_regression(document, result, medium);
+  add_part(document, {"Factor scores", "factor", "line", result.scores, line_of, "score", true}, medium);
+  add_part(
+      document,
+      {"Factor scores of clusters", "factor", "cluster", result.cluster_scores, cluster_of, "score", true},
+      medium);
+  add_part(document, {"Missing cells", "variable", "line", result.missing, line_of}, medium);
   if (!result.files.empty()) {
     document.add(Style::heading, "Files");
     const std::size_t later_imputations = std::max(result.imputations - 1, 0);

@@ -20,7 +20,8 @@ constexpr std::string_view kResultFile = "result.json";
 constexpr std::string_view kReportFile = "report.html";
 constexpr std::array kReports{std::pair(kResultFile, kResultFormat), std::pair(kReportFile, kReportMark)};
 constexpr std::string_view kImputedPrefix = "imputed-";
-constexpr std::array kSummaryFiles{kScoresFile, kClusterScoresFile, kMissingFile};
+constexpr std::array kSummaryFiles{kScoresFile,   kClusterScoresFile, kMissingFile,
+                                   kExpectedFile, kPredictiveFile,    kCoefficientsFile};
 
 std::vector<fs::path> numbered_files_in(const fs::path& folder, std::string_view prefix) {
   std::vector<fs::path> files;

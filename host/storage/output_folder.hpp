@@ -26,6 +26,10 @@ inline constexpr SummaryFile kScoresFile{"scores.csv", "line,factor,mean,sd,q05,
 inline constexpr SummaryFile kClusterScoresFile{"cluster-scores.csv",
                                                 "cluster,line,factor,mean,sd,q05,q50,q95\n"};
 inline constexpr SummaryFile kMissingFile{"missing.csv", "line,variable,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kExpectedFile{"expected.csv", "line,quantity,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kPredictiveFile{"predictive.csv", "line,response,mean,sd,q05,q50,q95\n"};
+inline constexpr SummaryFile kCoefficientsFile{"coefficients.csv",
+                                               "group,level,coefficient,mean,sd,q05,q50,q95\n"};
 
 std::filesystem::path ranks_file(const std::filesystem::path& folder, std::string_view command);
 

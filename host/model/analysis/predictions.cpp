@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "host/data/cells.hpp"
 #include "host/model/analysis/row_block.hpp"
 #include "host/support/parallel.hpp"
 
@@ -51,6 +52,20 @@ std::vector<Units> blocks_of(const SemSpec& spec, std::span<const int> patterns)
 }
 
 }  // namespace
+
+void average_codes(PredictedVariable& variable) {
+  std::vector<double> numbers(variable.codes.size());
+  std::ranges::transform(variable.codes, numbers.begin(), [](const std::string& code) {
+    return parse_cell_number(code).value_or(kernels::kNaN);
+  });
+  for (Prediction& prediction : variable.predictions) {
+    prediction.mean = dot(prediction.shares, numbers);
+    double variance = 0;
+    for (std::size_t code = 0; code < numbers.size(); ++code)
+      variance += prediction.shares[code] * std::pow(numbers[code] - prediction.mean, 2);
+    prediction.sd = std::sqrt(variance);
+  }
+}
 
 std::vector<int> evenly_spaced(int count, int total) {
   std::vector<int> indices(count);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "host/model/analysis/dense.hpp"
@@ -23,6 +24,22 @@ struct Prediction {
   std::vector<double> imputations;  // of a response
 };
 
+// A factor, response or coefficient, in the rows, clusters or levels where it is unknown.
+struct PredictedVariable {
+  std::string name;
+  std::vector<std::string> codes;  // of an ordinal response's categories, as the data file spells them
+  // In the data's own numbers. An ordinal response's quantiles are places in `codes`, and it has a mean and
+  // an SD only if its codes are numbers.
+  std::vector<Prediction> predictions;
+};
+
+// A unit is a place in `levels`.
+struct GroupCoefficients {
+  std::string name;
+  std::vector<std::string> levels;
+  std::vector<PredictedVariable> coefficients;
+};
+
 struct PredictionRequest {
   std::uint64_t seed = 1;
   int threads = 0;
@@ -36,6 +53,9 @@ struct Predictions {
   std::vector<Prediction> cluster_scores;
   std::vector<Prediction> missing;
 };
+
+// Sets each mean and SD from the categories' shares and codes.
+void average_codes(PredictedVariable& variable);
 
 // `count` indices below `total`, as far apart as they can be.
 std::vector<int> evenly_spaced(int count, int total);

@@ -120,7 +120,9 @@ TEST_F(Predict, ReplacesOnlyItsOwnFilesAndNeverItsData) {
 }
 
 TEST_F(Predict, RefusesWhatItCannotDo) {
-  EXPECT_THAT([&] { run("formula = 'y1 ~ x'"); }, refuses("not supported yet for a formula"));
+  options.population = true;
+  EXPECT_THAT([&] { run(); }, refuses("--population is for a formula"));
+  options.population = false;
   EXPECT_THAT([&] { run("sem = 'x ~~ x'"); }, refuses("nothing to predict"));
   EXPECT_THAT([&] { run_predict(load_study(study_file(kOneFactor), {{{"rows", "50"}}}), options); },
               refuses("predict needs data"));
