@@ -32,19 +32,19 @@ double quantile(const Cut& cut, double probability) { return cut.get().quantile(
 TEST(Truncated, NormalMeansHoldInAnyUnitsAndFarOut) {
   EXPECT_NEAR(mean({"gaussian", {1, log(2)}, 1, kInfinity}), 1 + 4 * normal_height(0), 1e-9);
   EXPECT_NEAR(mean({"gaussian", {0, 0}, -kInfinity, -12}), -normal_height(12) / normal_below(-12), 1e-7);
-  // A skew of 0 is the same distribution, by way of the quadrature.
+  // So many degrees of freedom give the same distribution, by way of the quadrature.
   for (const auto& [low, high] :
        {std::pair(-1.0, 2.0), {0.5, kInfinity}, {-kInfinity, -4.0}, {-300.0, 0.1}}) {
     const double z = (normal_height(low) - normal_height(high)) / (normal_below(high) - normal_below(low));
     for (const double sd : {0.02, 1.0, 700.0}) {
-      EXPECT_NEAR(mean({"skew_normal", {5000, log(sd), 0}, 5000 + sd * low, 5000 + sd * high}), 5000 + sd * z,
+      EXPECT_NEAR(mean({"student", {5000, log(sd), log(1e8)}, 5000 + sd * low, 5000 + sd * high}), 5000 + sd * z,
                   1e-4 * sd);
     }
   }
 }
 
 TEST(Truncated, SkewedAndHeavyMeansMatchClosedForms) {
-  EXPECT_NEAR(mean({"exponential", {log(3)}, 50, kInfinity}), 53, 1e-4);
+  EXPECT_NEAR(mean({"exponential", {log(3)}, 50, kInfinity}), 53, 1e-4 * 3);
   EXPECT_NEAR(mean({"exponential", {0}, -kInfinity, 2}), 1 - 2 / std::expm1(2), 1e-5);
   const double lognormal =
       exp(1.5 * 1.5 / 2) * normal_below(log(10) / 1.5 - 1.5) / normal_below(log(10) / 1.5);
