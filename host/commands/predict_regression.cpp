@@ -9,10 +9,24 @@
 #include "host/commands/run.hpp"
 #include "host/model/prediction/group_coefficients.hpp"
 #include "host/model/prediction/row_predictions.hpp"
+#include "host/model/regression/columns.hpp"
 #include "host/support/error.hpp"
 
 namespace calibrant {
 namespace {
+
+// Where no group's effects are read, any level will do for a table that names none.
+void supply_groups(Table& table, const Model& model) {
+  using enum ColumnRole;
+  const std::vector<ColumnUse> uses = column_uses(model.coding->responses, model.frozen, model.table.names());
+  const std::vector<std::string> needed = columns_with(uses, {given, predictor, response, imputed});
+  for (const std::string& name : columns_with(uses, {group})) {
+    if (table.find(name) != nullptr || std::ranges::count(needed, name) > 0) continue;
+    const std::string_view level = model.table.at(name)[0];
+    Column& column = table.columns.emplace_back(name);
+    while (column.size() < table.lines.size()) column.push_back(level);
+  }
+}
 
 void add_response(PredictResult& result, const ResponseLabel& label, ResponsePredictions found) {
   // A bernoulli response has the probability of its second category alone.
@@ -52,7 +66,9 @@ RegressionPrediction::RegressionPrediction(const Model& model, const RegressionS
   if (options.population && fitted.terms.empty())
     notes_.emplace_back("--population changes nothing: the model has no group terms.");
   if (options.new_data.empty()) return;
-  new_rows_ = code_new_rows(model, read_csv(options.new_data), notes_);
+  Table table = read_csv(options.new_data);
+  if (options.population) supply_groups(table, model);
+  new_rows_ = code_new_rows(model, table, notes_);
   if (new_rows_->lines.empty())
     throw InputError(options.new_data.string() +
                      ": no row has all the predictors, so none can be predicted.");

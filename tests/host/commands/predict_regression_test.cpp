@@ -104,6 +104,7 @@ TEST_F(PredictRegression, ANewGroupDrawsCorrelatedEffectsThatItsRowsShare) {
   EXPECT_EQ(run(study, rows)["predictive"], found["predictive"]);
   options.population = true;
   EXPECT_NEAR(run(study, rows)["expected"]["y"]["q95"][4], 7, 0.01);
+  EXPECT_NEAR(run(study, "x\n3\n")["expected"]["y"]["q05"][0], 7, 0.01);
 }
 
 TEST_F(PredictRegression, IntervalsCoverTheRowsOfNewGroups) {
