@@ -243,7 +243,7 @@ TEST_F(PredictRegression, WritesFilesAndAPageThatKeepUsersText) {
                                                       number_text(found["expected"]["y"]["mean"][0])));
   EXPECT_EQ(read_csv(root / "out/predictive.csv").rows(), kRows);
   EXPECT_THAT(text_of("out/coefficients.csv"), HasSubstr("\ng,<b>,Intercept,"));
-  EXPECT_THAT(to_html(describe(result, Medium::page)), HasSubstr("&lt;b&gt;"));
+  EXPECT_THAT(to_html(describe(result, Medium::page)), HasSubstr("&#60;b&#62;"));
   run("formula = 'y ~ x'");
   EXPECT_FALSE(std::filesystem::exists(root / "out/coefficients.csv"));
 }

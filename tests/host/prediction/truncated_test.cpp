@@ -37,8 +37,8 @@ TEST(Truncated, NormalMeansHoldInAnyUnitsAndFarOut) {
        {std::pair(-1.0, 2.0), {0.5, kInfinity}, {-kInfinity, -4.0}, {-300.0, 0.1}}) {
     const double z = (normal_height(low) - normal_height(high)) / (normal_below(high) - normal_below(low));
     for (const double sd : {0.02, 1.0, 700.0}) {
-      EXPECT_NEAR(mean({"student", {5000, log(sd), log(1e8)}, 5000 + sd * low, 5000 + sd * high}), 5000 + sd * z,
-                  1e-4 * sd);
+      EXPECT_NEAR(mean({"student", {5000, log(sd), log(1e8)}, 5000 + sd * low, 5000 + sd * high}),
+                  5000 + sd * z, 1e-4 * sd);
     }
   }
 }
