@@ -86,6 +86,10 @@ FormulaSet parse_formulas(std::span<const SourceText> sources, std::span<const s
 RightSide parse_right_side(const Expression& written, const SourceText& source,
                            std::span<const std::string> dot);
 
+// Adds `group`, which lacks only its grouping, once for each grouping that `node` names. Throws InputError.
+void add_groups(const Expression& node, const SourceText& source, GroupFormula group,
+                std::vector<GroupFormula>& groups);
+
 // The columns that an expression reads. TRUE, pi and the like are among them only if they are in `columns`.
 std::vector<Mention> mentions_in(const Expression& expression, std::span<const std::string> columns = {});
 

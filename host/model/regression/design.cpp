@@ -56,7 +56,7 @@ DesignColumn indicator(const Variable& factor, std::size_t level) {
 DesignColumn product_of(DesignColumn product, const DesignColumn& part) {
   product.name += ":" + part.name;
   product.scale.step *= part.scale.step;
-  product.scale.cautious_step *= part.scale.cautious_step;
+  product.scale.cautious_step *= 2 * part.scale.cautious_step;
   std::ranges::transform(product.values, part.values, product.values.begin(), std::multiplies{});
   if (part.imputed >= 0) {
     product.imputed = part.imputed;

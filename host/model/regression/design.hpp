@@ -14,7 +14,7 @@ namespace calibrant {
 // What a default prior needs to know of a column.
 struct ColumnScale {
   double step = 1;             // the change in it that the prior is scaled by: its SD, for a main effect
-  double cautious_step = 1;    // larger where a few rows lie far out
+  double cautious_step = 1;    // larger for an interaction, and where a few rows lie far out
   bool is_baseline = false;    // one of the columns that stand in for an intercept
   MeanAndSd multiplier{1, 0};  // the moments of the response that mi() multiplies it by
 };

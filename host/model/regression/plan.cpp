@@ -7,162 +7,16 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <random>
 #include <unordered_map>
 
-#include "host/language/call.hpp"
-#include "host/model/priors/resolve.hpp"
+#include "host/model/regression/recipes.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
-#include "kernels/priors/catalogue.hpp"
 
 namespace calibrant {
 namespace {
 
-using Kind = Expression::Kind;
-using Cells = std::vector<std::string>;
-using Parts = std::vector<std::vector<int>>;
-
-constexpr int kMostRows = 5'000'000;
 constexpr double kMostCells = 5e7;
-
-// A column's random numbers depend on its name alone, so adding a column changes no other.
-std::uint64_t seed_of(std::string_view name) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const unsigned char byte : name) hash = (hash ^ byte) * 0x100000001B3;
-  return hash;
-}
-
-// Unlike std::shuffle, the same with every standard library.
-template <class Value>
-void shuffle(std::vector<Value>& values, std::mt19937_64& random) {
-  for (std::size_t left = values.size(); left > 1; --left)
-    std::swap(values[left - 1], values[random() % left]);
-}
-
-bool hides_cells(const DesignEntry& entry) {
-  return parse_expression(entry.recipe).is(Kind::call, "missing");
-}
-
-// A recipe's call, without the arguments that every recipe takes.
-struct Recipe {
-  Expression call;
-  std::optional<Expression> per;
-  std::optional<Expression> within;
-};
-
-Recipe read_recipe(const SourceText& source) {
-  Recipe recipe{parse_expression(source), {}, {}};
-  std::erase_if(recipe.call.operands, [&](const Expression& argument) {
-    if (argument.keyword != "per" && argument.keyword != "within") return false;
-    std::optional<Expression>& own = argument.keyword == "per" ? recipe.per : recipe.within;
-    if (own) source.fail(argument.offset, fmt::format("{} is given twice.", argument.keyword));
-    own = argument;
-    return true;
-  });
-  return recipe;
-}
-
-// How far through the values each of them ends.
-std::vector<double> cumulative_shares(const Expression* written, const SourceText& source,
-                                      std::size_t count) {
-  std::vector<double> ends(count, 1);
-  if (written != nullptr) {
-    ends.clear();
-    for (const std::string& share : read_values(*written, source))
-      ends.push_back(parse_number(share).value_or(0));
-    if (ends.size() != count ||
-        !std::ranges::all_of(ends, [](double share) { return std::isnormal(share) && share > 0; }))
-      source.fail(written->offset, "prob needs a positive number for each value.");
-  }
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  const double total = ends.back();
-  for (double& end : ends) end /= total;
-  return ends;
-}
-
-// Gives the units of one stratum after another their cells.
-class CellMaker {
- public:
-  CellMaker(const Expression& call, const DesignEntry& entry)
-      : kind_(call.kind == Kind::call ? call.text : ""),
-        source_(&entry.recipe),
-        seed_(seed_of(entry.column)),
-        random_(seed_) {
-    if (kind_ == "groups") {
-      groups_ = read_count(*match_arguments(call, *source_, {"n"})[0], *source_, 1, kMostRows);
-    } else if (kind_ == "sequence") {
-      values_ = read_values(*match_arguments(call, *source_, {"x"})[0], *source_);
-    } else if (kind_ == "sample") {
-      const auto arguments = match_arguments(call, *source_, {"x", "prob"});
-      values_ = read_values(*arguments[0], *source_);
-      ends_ = cumulative_shares(arguments[1], *source_, values_.size());
-    } else if (const double number = evaluate(call).value_or(NAN); std::isfinite(number)) {
-      distribution_.centre = number;
-    } else {
-      read_distribution(call, entry.column);
-    }
-  }
-
-  Cells make(std::size_t count) {
-    if (count < static_cast<std::size_t>(groups_))
-      source_->fail(0, fmt::format("{} groups cannot be made of {} rows or units.", groups_, count));
-    // A random start keeps the shares right on average where a stratum is too small for them.
-    const double start = (static_cast<double>(random_() >> 32U) + 0.5) * 0x1p-32;
-    std::vector<double> numbers(count);
-    kernels::draw_values(distribution_, seed_, strata_, numbers);
-    Cells cells;
-    for (std::size_t place = 0; place < count; ++place) {
-      if (kind_ == "groups") {
-        cells.push_back(
-            std::to_string((strata_ * groups_) + 1 + (place * static_cast<std::size_t>(groups_) / count)));
-      } else if (kind_ == "sequence") {
-        cells.push_back(values_[place % values_.size()]);
-      } else if (kind_ == "sample") {
-        const double share = (static_cast<double>(place) + start) / static_cast<double>(count);
-        cells.push_back(values_[std::lower_bound(ends_.begin(), ends_.end() - 1, share) - ends_.begin()]);
-      } else {
-        cells.push_back(number_text(numbers[place]));
-      }
-    }
-    ++strata_;
-    if (kind_ == "sample") shuffle(cells, random_);
-    return cells;
-  }
-
- private:
-  void read_distribution(const Expression& call, const std::string& column) {
-    Distribution written{call.text, {}, {}, *source_};
-    try {
-      check_family(written);
-    } catch (const InputError&) {
-      kind_.clear();
-    }
-    if (kind_.empty()) {
-      source_->fail(call.offset,
-                    fmt::format("{} is not a recipe. Use a number, groups(), sequence(), sample(), or a "
-                                "distribution such as normal(0, 1).",
-                                call.quoted(*source_)));
-    }
-    for (const Expression& argument : call.operands) {
-      written.arguments.push_back(evaluate(argument).value_or(NAN));
-      if (!argument.keyword.empty() || !std::isfinite(written.arguments.back()))
-        source_->fail(argument.offset,
-                      "a distribution takes finite numbers in order, and then per or within.");
-    }
-    distribution_ = resolve_prior(written, Domain::real, column).parameter;
-  }
-
-  std::string kind_;
-  const SourceText* source_;
-  std::uint64_t seed_;
-  std::mt19937_64 random_;
-  int groups_ = 0;
-  std::int64_t strata_ = 0;  // so far
-  Cells values_;
-  std::vector<double> ends_;
-  kernels::Parameter distribution_;
-};
 
 class Planner {
  public:
@@ -191,18 +45,13 @@ class Planner {
         recipe.within ? codes(*recipe.within, entry.recipe) : std::vector<int>(rows_);
     if (recipe.per && recipe.within) units = combined(units, strata);
 
-    Parts members;
+    std::vector<std::vector<int>> members;
     int count = 0;
     for (int row = 0; row < rows_; ++row) {
       members.resize(std::max<std::size_t>(members.size(), strata[row] + 1));
       if (units[row] == count) members[strata[row]].push_back(count++);
     }
-    Cells cells(count);
-    CellMaker maker(recipe.call, entry);
-    for (const std::vector<int>& stratum : members) {
-      for (std::size_t place = 0; std::string& cell : maker.make(stratum.size()))
-        cells[stratum[place++]] = std::move(cell);
-    }
+    const std::vector<std::string> cells = make_cells(recipe.call, entry, members, count);
     Column column(entry.column);
     for (const int unit : units) column.push_back(cells[unit]);
     pending_.erase(entry.column);
@@ -214,7 +63,7 @@ class Planner {
   static std::vector<int> combined(std::vector<int> first, const std::vector<int>& second) {
     std::unordered_map<std::int64_t, int> places;
     for (std::size_t row = 0; row < first.size(); ++row) {
-      const std::int64_t key = (std::int64_t{first[row]} * kMostRows) + second[row];
+      const std::int64_t key = (std::int64_t{first[row]} * kMostPlannedRows) + second[row];
       first[row] = places.try_emplace(key, static_cast<int>(places.size())).first->second;
     }
     return first;
@@ -222,7 +71,7 @@ class Planner {
 
   std::vector<int> codes(const Expression& written, const SourceText& source) {
     std::vector<int> all(rows_);
-    if (written.is(Kind::binary, ":")) {
+    if (written.is(Expression::Kind::binary, ":")) {
       for (const Expression& operand : written.operands)
         all = combined(std::move(all), codes(operand, source));
       return all;
@@ -276,9 +125,9 @@ std::vector<std::string> designed_columns(const Study& study) {
 
 Table planned_rows(const Study& study, std::span<const ColumnUse> uses, std::vector<std::string>& notes) {
   using enum ColumnRole;
-  if (study.rows.size() > 1 || study.rows[0] < 2 || study.rows[0] > kMostRows)
+  if (study.rows.size() > 1 || study.rows[0] < 2 || study.rows[0] > kMostPlannedRows)
     throw InputError(
-        fmt::format("{}: with a formula, rows is one number, from 2 to {}.", study.source, kMostRows));
+        fmt::format("{}: with a formula, rows is one number, from 2 to {}.", study.source, kMostPlannedRows));
   Table table{.source = fmt::format("the rows planned in {}", study.source), .columns = {}, .lines = {}};
   table.lines.resize(study.rows[0]);
   std::iota(table.lines.begin(), table.lines.end(), 2);
@@ -339,16 +188,7 @@ std::vector<double> placeholder_values(const Study& study, const ResponseOutline
   for (const Mention& column : mentions_in(outline.formula.left)) {
     const auto entry = std::ranges::find(study.design, column.name, &DesignEntry::column);
     if (entry == study.design.end() || !hides_cells(*entry)) continue;
-    const Expression call = parse_expression(entry->recipe);
-    const double share = evaluate(*match_arguments(call, entry->recipe, {"share"})[0]).value_or(-1);
-    if (!(share >= 0 && share < 1))
-      entry->recipe.fail(0, "the share of missing cells is at least 0 and below 1.");
-    std::vector<std::size_t> order(rows);
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    std::mt19937_64 random(seed_of(column.name));
-    shuffle(order, random);
-    order.resize(std::min<std::size_t>(std::llround(share * static_cast<double>(rows)), rows - 1));
-    for (const std::size_t row : order) values[row] = NAN;
+    hide_cells(*entry, values);
   }
   return values;
 }

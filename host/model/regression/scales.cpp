@@ -122,7 +122,7 @@ PredictorScales ResponseScales::log_scales(double centre) const {
           .intercept = std::min(2.5 * size, 1.5),
           .slope = std::min(2.5 * size, std::max(size, 1.0)),
           .spread = size,
-          .reach = std::max(3.0, 2 * size)};
+          .reach = std::max(4.0, 2 * size)};
 }
 
 PredictorScales ResponseScales::mean_scales() const {
@@ -132,6 +132,11 @@ PredictorScales ResponseScales::mean_scales() const {
   if (family_->traits.kind != kernels::FamilyKind::plain || (unit > 0 && is_binary(*family_))) {
     const double size = unit > 0 ? unit : 1;
     return {.intercept = 2.5 * size, .slope = 1.5 * size, .spread = 1.5 * size, .covers_centre = true};
+  }
+  if (family_->traits.delay >= 0 && link == LinkFunction::identity) {
+    // A response rounds to its delay once mu is far below the delay's logarithm.
+    const double size = working_.sd;
+    return {working_.mean, 2 * size, size, size, std::max(4.0, 2 * size)};
   }
   if (scale == WorkingScale::real && link == LinkFunction::identity) {
     const double size = linear_size();
@@ -156,8 +161,8 @@ PredictorScales ResponseScales::mean_scales() const {
   const double slope = link_slope(link, scale, mean) / link_slope(LinkFunction::identity, scale, mean);
   const double size = slope * natural_.sd;
   const double room = slope * (scale == WorkingScale::logit ? std::min(mean, 1 - mean) : std::abs(mean));
-  return {centre, link == LinkFunction::softplus ? 2.5 * size : std::min(2.5 * size, room / 3), size,
-          size / 2};
+  if (link == LinkFunction::softplus) return {centre, 2.5 * size, 2.5 * size, size};
+  return {centre, std::min(2.5 * size, room / 3), size, size / 2, room / 2};
 }
 
 ResponseScales::Guess ResponseScales::guess(int parameter) const {

@@ -112,7 +112,8 @@ TEST_F(RegressionPriors, ManyTermsShareALimitOnTheLogScale) {
     return spec_priors(spec_of(specify(formula, "poisson"))).at("b_x").arguments.second;
   };
   EXPECT_NEAR(slope("y ~ x"), 1 / std::sqrt(5.6), 0.001);
-  EXPECT_LT(slope("y ~ x + a + b + (x | g) + (x | b)"), 0.75 * slope("y ~ x"));
+  // At unit scale the last row's variance is 4.52 from the slopes and 9.04 from each group term.
+  EXPECT_NEAR(slope("y ~ x + a + b + (x | g) + (x | b)"), 4 / std::sqrt(22.6 * 5.6), 0.001);
   EXPECT_THAT(require_generative(specify("y ~ year * a", "poisson"), false),
               ElementsAre(HasSubstr("Centre")));
 }
