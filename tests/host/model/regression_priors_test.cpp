@@ -137,7 +137,8 @@ TEST_F(RegressionPriors, EveryFamilyAndLinkHasDefaultsThatFreeze) {
       const std::string own = is_probability && left == "real" ? "unit" : left;
       const std::string chosen = std::string(family.name) + "(" + std::string(kernels::link_name(link)) + ")";
       SCOPED_TRACE(chosen);
-      for (const std::string& formula : {own + " ~ x + (x | g)", "bf(" + own + " ~ x" + others + ")"}) {
+      for (const std::string& formula :
+           {own + " ~ x + (x | g)", ("bf(" + own).append(" ~ x").append(others).append(")")}) {
         const Model model = specify(formula, chosen);
         const Model again = specified(load_study(folder_.write("frozen.toml", study_to_toml(model.frozen))));
         EXPECT_EQ(priors(again), priors(model));
