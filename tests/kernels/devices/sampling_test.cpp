@@ -143,6 +143,17 @@ TEST_P(Sampling, ResultsDoNotDependOnHowTheBatchIsCut) {
   }
 }
 
+// There are more chains than lanes or slots, so the later ones inherit another's memory.
+TEST_P(Sampling, AChainOwesNothingToTheOneBeforeIt) {
+  const CompiledModel& model = model_zoo().front().model;
+  const kernels::SamplingRequest request{1, {.chains = 19, .warmup = 70, .draws = 2}, {0}};
+  kernels::Execution other = execution();
+  other.threads = 19;
+  other.device_memory_limit = 90'000;
+  EXPECT_EQ(kernels::sample(model.description, model.data, request, execution()).chains.back().draws,
+            kernels::sample(model.description, model.data, request, other).chains.back().draws);
+}
+
 TEST_P(Sampling, AnExceptionFromTheReceiverStopsTheRun) {
   const CompiledModel& model = model_zoo().front().model;
   int received = 0;
