@@ -198,6 +198,8 @@ struct PilotVariable {
   Range indicators;  // its loadings, but for those whose priors keep them small
   Range loadings;    // on it
   Range regressions;
+  Range
+      ties;  // if no loading sets its sign: the paths and covariances that have one sign, from their far ends
   bool independent = false;  // of all other factors
 };
 

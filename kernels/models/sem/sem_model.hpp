@@ -107,6 +107,9 @@ struct SemModel : SemDescription {
       const Parameter& parameter = parameters[index];
       const double* knee = statistics + 1 + index;
       set_start(out, parameter, estimates[index], estimates[parameters.size + index], knee);
+      // A bounded loading, like a free one, may be against its prior because its factor is reversed.
+      const bool bounded = isfinite(parameter.lower) || isfinite(parameter.upper);
+      if (bounded && estimates[index] * parameter.centre < 0) out.doubt[index] = 1;
       if (given_starts[index] > parameter.lower && given_starts[index] < parameter.upper) {
         out.rival[index] = unconstrain(parameter, given_starts[index], knee);
         out.doubt[index] = 1;

@@ -4,22 +4,9 @@
 
 #include "host/model/layout/sem/layout.hpp"
 #include "host/model/sem/partition.hpp"
+#include "host/model/sem/reversal.hpp"
 
 namespace calibrant {
-namespace {
-
-// The factors whose reversal reverses the variable. One that is listed twice does not.
-void list_factors(const SemSpec& spec, int variable, std::vector<int>& factors) {
-  if (variable >= spec.first_product()) {
-    const SemProduct& product = spec.products[variable - spec.first_product()];
-    list_factors(spec, product.first, factors);
-    list_factors(spec, product.second, factors);
-  } else if (variable >= spec.first_factor() && variable < spec.first_covariate()) {
-    factors.push_back(variable);
-  }
-}
-
-}  // namespace
 
 std::vector<std::vector<int>> find_mirrors(const SemSpec& spec, const SemRoots& roots) {
   const auto node = [&](const SemCell& cell, int factor) {
@@ -30,6 +17,10 @@ std::vector<std::vector<int>> find_mirrors(const SemSpec& spec, const SemRoots& 
   for (std::size_t index = 0; index < spec.cells.size(); ++index) {
     const SemCell& cell = spec.cells[index];
     const int parameter = roots.roots[index].parameter;
+    if (cell.role != SemRole::loading && parameter < 0 && roots.roots[index].constant != 0) {
+      const std::vector<int> tied = reversing_factors(spec, cell);
+      if (tied.size() == 2) together.join(node(cell, tied[0]), node(cell, tied[1]));
+    }
     if (cell.role != SemRole::loading || parameter < 0) continue;
     together.join(first_users.try_emplace(parameter, node(cell, cell.left)).first->second,
                   node(cell, cell.left));
@@ -39,13 +30,10 @@ std::vector<std::vector<int>> find_mirrors(const SemSpec& spec, const SemRoots& 
   for (std::size_t index = 0; index < spec.cells.size(); ++index) {
     const SemCell& cell = spec.cells[index];
     const int parameter = roots.roots[index].parameter;
-    if (parameter < 0 || cell.role == SemRole::threshold) continue;
+    if (parameter < 0) continue;
     if (roots.parameters[parameter].lower != -roots.parameters[parameter].upper) continue;
-    std::vector<int> factors;
-    list_factors(spec, cell.left, factors);
-    if (cell.role != SemRole::intercept) list_factors(spec, cell.right, factors);
     std::map<std::size_t, int> reversals;
-    for (const int factor : factors) ++reversals[together.first(node(cell, factor))];
+    for (const int factor : reversing_factors(spec, cell)) ++reversals[together.first(node(cell, factor))];
     for (const auto& [set, count] : reversals) {
       if (count % 2 == 1) negated[set].insert(parameter);
     }

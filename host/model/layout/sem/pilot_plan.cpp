@@ -17,6 +17,7 @@ struct Neighbours {
   std::vector<Link> indicators;
   std::vector<Link> loadings;
   std::vector<Link> regressions;
+  std::vector<Link> ties;
   bool related = false;  // to anything but its indicators
 };
 
@@ -39,6 +40,9 @@ std::vector<Neighbours> neighbours_of(const SemSpec& spec, const SemOrder& order
       found[link.to].loadings.push_back(link);
     } else if (link.from != link.to) {
       found[link.from].related = found[link.to].related = true;
+      if (cell.role == SemRole::intercept) continue;
+      found[link.to].ties.push_back(link);
+      found[link.from].ties.push_back({link.to, link.from, index});
     }
   }
   found.resize(variables);
@@ -57,6 +61,17 @@ void drop_minor_loadings(const SemRoots& roots, std::vector<Link>& loadings) {
   std::erase_if(loadings, [&](const Link& link) {
     return roots.roots[link.cell].parameter >= 0 && size(link) < std::min(0.25 * largest, 0.25);
   });
+}
+
+// A path or covariance of one sign shows which way a factor points, where none of its loadings does.
+void keep_telling_ties(const SemRoots& roots, Neighbours& variable) {
+  const auto has_one_sign = [&](const Link& link) {
+    const kernels::CellRoot& root = roots.roots[link.cell];
+    if (root.parameter < 0) return root.constant != 0;
+    return roots.parameters[root.parameter].lower >= 0 || roots.parameters[root.parameter].upper <= 0;
+  };
+  const bool needed = !variable.indicators.empty() && std::ranges::none_of(variable.indicators, has_one_sign);
+  std::erase_if(variable.ties, [&](const Link& link) { return !needed || !has_one_sign(link); });
 }
 
 // The data often fix only the sum of two variances, or the product of a loading and a factor's SD.
@@ -85,14 +100,17 @@ std::vector<kernels::PilotVariable> plan_pilot(const SemSpec& spec, const SemOrd
   std::vector<std::vector<int>> indicators;
   for (Neighbours& variable : neighbours) {
     drop_minor_loadings(roots, variable.indicators);
+    keep_telling_ties(roots, variable);
     choose_mappings(variable, roots);
     indicators.emplace_back();
     for (const Link& link : variable.indicators) indicators.back().push_back(link.to);
   }
-  // A general factor comes before the specific ones.
+  // A general factor comes before the specific ones, and a tied one after those that set its sign.
   std::vector<int> widest_first(neighbours.size());
   std::iota(widest_first.begin(), widest_first.end(), 0);
-  std::ranges::stable_sort(widest_first, std::greater{}, [&](int place) { return indicators[place].size(); });
+  std::ranges::stable_sort(widest_first, std::greater{}, [&](int place) {
+    return std::pair(neighbours[place].ties.empty(), indicators[place].size());
+  });
   DepthFirst search(std::move(indicators));
   for (const int place : widest_first) search.visit(place);
 
@@ -103,7 +121,7 @@ std::vector<kernels::PilotVariable> plan_pilot(const SemSpec& spec, const SemOrd
         variable.indicators, [&](const Link& link) { return neighbours[link.to].loadings.size() > 1; });
     plan.push_back({place, variable.variance, variable.intercept, append(links, variable.indicators),
                     append(links, variable.loadings), append(links, variable.regressions),
-                    shares && !variable.related && variable.loadings.empty()});
+                    append(links, variable.ties), shares && !variable.related && variable.loadings.empty()});
   }
   return plan;
 }
