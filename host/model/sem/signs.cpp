@@ -3,9 +3,11 @@
 // Flipping some factors changes the sign of each cell that has an odd number of them. The flips that the
 // model allows therefore solve linear equations modulo 2, and each independent solution needs one held path.
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "host/model/sem/default_priors.hpp"
+#include "host/model/sem/reversal.hpp"
 #include "host/model/sem/steps.hpp"
 
 namespace calibrant {
@@ -28,29 +30,35 @@ class SignHolder {
 
   void hold() && {
     for (const Slot& slot : draft_->slots) add_equations(slot);
-    // The clearest path is the best to hold, and it is held negative only if every prior expects that.
-    for (const bool any_path : {false, true}) {
-      for (const Domain side : {Domain::positive, Domain::negative}) {
-        for (const Slot& slot : draft_->slots) {
-          if (slot.cell.is_path() && (any_path || is_main_loading(slot))) hold_if_needed(slot, side);
-        }
-      }
+    std::vector<Candidate> candidates;
+    for (const Slot& slot : draft_->slots) {
+      const Slot& holder = draft_->slots[slot.holder];
+      if (!slot.cell.is_path() || !holder.prior || !holder.is_plain() || draft_->constant(slot)) continue;
+      const kernels::Parameter& prior = holder.prior->resolved.parameter;
+      // The centre and spread are rough, so slight leanings count as none, and similar ones tie.
+      const double lean = prior.centre / prior.spread;
+      candidates.push_back({&slot, is_main_loading(slot), std::abs(lean) < 0.5 ? 0 : std::round(5 * lean)});
     }
+    // The path whose prior is surest of its sign loses least by being held.
+    std::ranges::stable_sort(candidates, std::greater{}, [](const Candidate& candidate) {
+      return std::pair(candidate.is_main, std::abs(candidate.lean));
+    });
+    for (const Candidate& candidate : candidates)
+      hold_if_needed(*candidate.slot, candidate.lean < 0 ? Domain::negative : Domain::positive);
   }
 
  private:
-  [[nodiscard]] Parity parity_of(int block, int variable) const {
-    if (draft_->is_factor(variable)) return {draft_->node(block, variable)};
-    if (!draft_->is_product(variable)) return {};
-    const SemProduct& product = draft_->spec.products[variable - draft_->spec.first_product()];
-    return combined(parity_of(block, product.first), parity_of(block, product.second));
-  }
+  struct Candidate {
+    const Slot* slot = nullptr;
+    bool is_main = false;
+    double lean = 0;  // of its prior, towards positive values
+  };
 
   [[nodiscard]] Parity parity_of(const Slot& slot) const {
-    if (slot.is(SemRole::variance) || slot.is(SemRole::threshold)) return {};
-    const Parity left = parity_of(draft_->block_of(slot), slot.cell.left);
-    return slot.is(SemRole::intercept) ? left
-                                       : combined(left, parity_of(draft_->block_of(slot), slot.cell.right));
+    Parity parity;
+    for (const int factor : reversing_factors(draft_->spec, slot.cell))
+      parity = combined(parity, {draft_->node(draft_->block_of(slot), factor)});
+    return parity;
   }
 
   // False if the equations so far imply this one.
@@ -105,10 +113,7 @@ class SignHolder {
 
   void hold_if_needed(const Slot& slot, Domain side) {
     Slot& holder = draft_->slots[slot.holder];
-    if (!holder.prior || !holder.is_plain() || draft_->constant(slot)) return;
-    const kernels::Parameter& parameter = holder.prior->resolved.parameter;
-    if (side == Domain::positive && parameter.centre < -parameter.spread / 2) return;
-    if (!require_even(parity_of(slot))) return;
+    if (!holder.prior || !require_even(parity_of(slot))) return;
     assign_prior(holder, *holder.prior, side);
     holder.prior->resolved.add_remark(side == Domain::positive ? "held positive, to fix the factor's sign"
                                                                : "held negative, to fix the factor's sign");
