@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/model/analysis/dense.hpp"
-#include "host/model/sem/partition.hpp"
+#include "host/model/sem/covariance_blocks.hpp"
 #include "host/model/sem/steps.hpp"
 
 namespace calibrant {
@@ -14,11 +13,7 @@ namespace {
 class CellWriter {
  public:
   explicit CellWriter(SemDraft& draft)
-      : draft_(&draft),
-        slots_(draft.slots),
-        graph_(draft),
-        cells_(slots_.size(), -1),
-        in_lkj_(slots_.size()) {}
+      : draft_(&draft), slots_(draft.slots), cells_(slots_.size(), -1), in_lkj_(slots_.size()) {}
 
   std::vector<int> write() && {
     int count = 0;
@@ -27,7 +22,7 @@ class CellWriter {
       if (slot.fixed != 0.0 || slot.is(SemRole::variance) || slot.is(SemRole::threshold))
         cells_[index] = count++;
     }
-    for (const auto& [first, pairs] : covariance_blocks()) add_block(pairs);
+    for (const std::vector<std::size_t>& pairs : covariance_blocks(*draft_)) add_block(pairs);
     for (std::size_t index = 0; index < slots_.size(); ++index) {
       if (cells_[index] >= 0) add_cell(index);
     }
@@ -35,38 +30,17 @@ class CellWriter {
   }
 
  private:
-  // The covariances that are not zero, in sets that join variables.
-  [[nodiscard]] std::map<std::size_t, std::vector<std::size_t>> covariance_blocks() const {
-    const auto node = [&](const Slot& slot, int variable) {
-      return draft_->node(draft_->block_of(slot), variable);
-    };
-    Partition joined(draft_->nodes());
-    std::vector<std::size_t> pairs;
-    for (std::size_t index = 0; index < slots_.size(); ++index) {
-      const Slot& slot = slots_[index];
-      if (!slot.is(SemRole::covariance) || draft_->is_zero(slot)) continue;
-      pairs.push_back(index);
-      joined.join(node(slot, slot.cell.left), node(slot, slot.cell.right));
-    }
-    std::map<std::size_t, std::vector<std::size_t>> blocks;
-    for (const std::size_t index : pairs)
-      blocks[joined.first(node(slots_[index], slots_[index].cell.left))].push_back(index);
-    return blocks;
-  }
-
   void add_block(const std::vector<std::size_t>& pairs) {
-    std::map<int, int> places;  // of the variables
+    std::set<int> variables;
     std::vector<SlotPrior*> priors;
     bool is_bounded = false;
     for (const std::size_t index : pairs) {
       Slot& slot = slots_[index];
-      for (const int variable : {slot.cell.left, slot.cell.right})
-        places.emplace(variable, static_cast<int>(places.size()));
+      variables.insert({slot.cell.left, slot.cell.right});
       if (slot.prior) priors.push_back(&*slot.prior);
       is_bounded = is_bounded || std::isfinite(slot.bounds.lower) || std::isfinite(slot.bounds.upper);
     }
-    check_fixed_correlations(pairs, places);
-    const std::size_t size = places.size();
+    const std::size_t size = variables.size();
     if (size == 2) return;
     const auto joins_lkj = [&](const SlotPrior* prior) {
       const std::string& family = prior->written.family;
@@ -105,39 +79,6 @@ class CellWriter {
     }
   }
 
-  // The correlation that constants settle, or else 0.
-  [[nodiscard]] double known_correlation(const Slot& slot) const {
-    if (slot.prior) return draft_->constant(slot).value_or(0);
-    double variances = 1;
-    for (const int variable : {slot.cell.left, slot.cell.right})
-      variances *= draft_->constant(*graph_.at(draft_->block_of(slot), variable).variance)
-                       .value_or(kernels::kInfinity);
-    return slot.fixed.value_or(0) / std::sqrt(variances);
-  }
-
-  // Sampling starts with the free correlations near 0, so the fixed ones must be valid by themselves.
-  void check_fixed_correlations(const std::vector<std::size_t>& pairs,
-                                const std::map<int, int>& places) const {
-    Dense matrix = Dense::identity(static_cast<int>(places.size()));
-    for (const std::size_t index : pairs) {
-      const Slot& slot = slots_[index];
-      const double correlation = known_correlation(slot);
-      if (std::abs(correlation) >= 1)
-        draft_->fail(
-            slot, fmt::format("is fixed at a correlation of {:.3g}, which must lie strictly between -1 and 1",
-                              correlation));
-      const int row = places.at(slot.cell.left);
-      const int column = places.at(slot.cell.right);
-      matrix(row, column) = matrix(column, row) = correlation;
-    }
-    const Dense root = lower_root(matrix);
-    if (std::ranges::all_of(places, [&](const auto& place) { return root(place.second, place.second) > 0; }))
-      return;
-    draft_->outline.source.fail(
-        slots_[pairs[0]].offset,
-        "the fixed correlations of this block, with its free ones at 0, are not a valid matrix.");
-  }
-
   void add_cell(std::size_t index) {
     const Slot& slot = slots_[index];
     SemSpec& spec = draft_->spec;
@@ -162,7 +103,6 @@ class CellWriter {
 
   SemDraft* draft_;
   std::span<Slot> slots_;
-  SlotGraph graph_;
   std::vector<int> cells_;  // these two are by slot
   std::vector<bool> in_lkj_;
   std::map<std::size_t, int> parameters_;  // by holder

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/model/sem/covariance_blocks.hpp"
 #include "host/model/sem/steps.hpp"
 #include "host/support/text.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 
 class StructureChecker {
  public:
-  explicit StructureChecker(const SemDraft& draft) : draft_(&draft), graph_(draft) {}
+  explicit StructureChecker(const SemDraft& draft)
+      : draft_(&draft), graph_(draft), covariances_(covariance_blocks(draft)) {}
 
   void check() const {
     for (int block = 0; block < std::ssize(draft_->blocks); ++block) {
@@ -79,19 +81,36 @@ class StructureChecker {
       needed[response] = !is_between || graph_.at(block - 1, response).variance == nullptr;
     for (const SemProduct& product : draft_->spec.products)
       needed[product.first] = needed[product.second] = true;
+    const auto is_hidden = [&](int variable) { return !needed[variable]; };
     LinearSystem system;
     for (const bool is_needed : {false, true}) {
       for (int variable = 0; variable < draft_->spec.first_covariate(); ++variable) {
         const Slot* variance = graph_.at(block, variable).variance;
         if (needed[variable] != is_needed || variance == nullptr || !draft_->is_zero(*variance)) continue;
-        if (system.add_if_independent(residual(block, variable, [&](int other) { return !needed[other]; })))
-          continue;
+        if (system.add_if_independent(residual(block, variable, is_hidden))) continue;
         fail(variable, draft_->spec.products.empty() ? "has no residual variance and no factor to itself, so "
                                                        "the model's covariance matrix is singular"
                                                      : "has no residual variance and no factor to itself, so "
                                                        "the responses and the multiplied factors have a "
                                                        "singular covariance matrix. In place of a factor "
                                                        "with one exact indicator, multiply the indicator");
+      }
+    }
+    check_exact_sums(block, is_hidden, system);
+  }
+
+  // Perfectly correlated residuals give further equations.
+  void check_exact_sums(int block, const auto& is_hidden, LinearSystem& system) const {
+    for (const std::vector<std::size_t>& pairs : covariances_) {
+      const Slot& first = draft_->slots[pairs.front()];
+      if (draft_->block_of(first) != block) continue;
+      for (const std::map<int, double>& sum : vanishing_sums(*draft_, graph_, pairs)) {
+        LinearForm form;
+        for (const auto& [variable, weight] : sum) form.add(residual(block, variable, is_hidden), weight);
+        if (!system.add_if_independent(form))
+          draft_->fail(first,
+                       "is in a block of perfectly correlated variables that makes the covariance matrix of "
+                       "the responses, or of multiplied factors, singular");
       }
     }
   }
@@ -114,6 +133,7 @@ class StructureChecker {
 
   const SemDraft* draft_;
   SlotGraph graph_;
+  std::vector<std::vector<std::size_t>> covariances_;
 };
 
 }  // namespace

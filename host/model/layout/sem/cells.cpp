@@ -120,7 +120,12 @@ class CellLayout {
     std::ranges::sort(pairs, {},
                       [](const kernels::BlockPair& pair) { return std::pair(pair.second, pair.first); });
     const bool partial = roots_->partial[pairs[0].cell];
-    const bool checked = !partial && (pairs.size() > 1 || !pairs[0].scaled);
+    const auto is_fixed = [&](int cell) {
+      return roots_->roots[cell].parameter < 0 && spec_->cells[cell].terms.empty();
+    };
+    // A fixed block has been checked once, and may be singular.
+    const bool fixed = std::ranges::all_of(covariances, is_fixed) && std::ranges::all_of(variances, is_fixed);
+    const bool checked = !partial && !fixed && (pairs.size() > 1 || !pairs[0].scaled);
     blocks_.push_back({append(variances_, variances), append(pairs_, pairs), partial, checked});
     if (checked) largest_block_ = std::max(largest_block_, static_cast<int>(variances.size()));
   }
