@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/model/sem/growth_basis.hpp"
+#include "host/support/text.hpp"
+
 namespace calibrant {
 namespace {
 
@@ -49,9 +52,28 @@ class DefaultChooser {
         if ((holder.is(SemRole::intercept) || holder.is(SemRole::threshold)) == origins) settle(slot);
       }
     }
+    for (int block = 0; block < std::ssize(draft_->blocks); ++block) {
+      for (int factor = draft_->spec.first_factor(); draft_->is_factor(factor); ++factor)
+        start_growth(block, factor);
+    }
   }
 
  private:
+  // Times far from 0 put the mode on a thin ridge, which a search from uncorrelated factors may not find.
+  void start_growth(int block, int factor) {
+    constexpr double kLargestShare = 0.1;
+    constexpr double kShareOfVariance = 0.1;
+    const std::optional<OwnLoadings> own = own_loadings(*draft_, graph_, block, factor);
+    if (!own || own->share > kLargestShare) return;
+    for (Slot& slot : draft_->slots) {
+      SemCell& cell = slot.cell;
+      if (draft_->block_of(slot) != block || cell.left != factor || cell.is_path() || cell.start) continue;
+      const double unit = kShareOfVariance * size_of(block, factor) * size_of(block, cell.right);
+      if (slot.is(SemRole::intercept)) cell.start = 0;
+      if (slot.is(SemRole::variance)) cell.start = unit;
+      if (own->correlations.contains(cell.right)) cell.start = own->correlations.at(cell.right) * unit;
+    }
+  }
   void settle(const Slot& slot) {
     Slot& holder = draft_->slots[slot.holder];
     if (holder.fixed || holder.prior || !started_.insert(slot.holder).second) return;
@@ -104,6 +126,11 @@ class DefaultChooser {
     const SlotGraph::Node& node = graph_.at(block, factor);
     if (const double variance = draft_->constant(*node.variance).value_or(0); variance > 0)
       return std::sqrt(variance);
+    if (const std::optional<OwnLoadings> own = own_loadings(*draft_, graph_, block, factor)) {
+      double total = 0;
+      for (const int indicator : own->indicators) total += size_of(block, indicator);
+      return total / static_cast<double>(own->indicators.size()) / own->size;
+    }
     for (const Slot* path : node.outgoing) {
       if (const double weight = draft_->constant(*path).value_or(0); weight != 0)
         return size_of(block, path->cell.outcome()) / std::abs(weight);
@@ -224,9 +251,49 @@ class DefaultChooser {
   std::optional<Distribution> correlation_;
 };
 
+// A threshold's prior is independent of the paths', so it cannot follow what they add to its variable's mean.
+void note_distant_predictors(const SemDraft& draft) {
+  constexpr double kDistant = 2;  // SDs from 0
+  const SlotGraph graph(draft);
+  for (int variable = 0; variable < draft.spec.first_product(); ++variable) {
+    const std::string& name = draft.variables[variable].name;
+    const auto moments = draft.moments.find(name);
+    if (moments == draft.moments.end() || std::abs(moments->second.mean) <= kDistant * moments->second.sd)
+      continue;
+    const bool widens = std::ranges::any_of(draft.slots, [&](const Slot& slot) {
+      return slot.is(SemRole::threshold) && slot.is_plain() && slot.prior && slot.prior->is_default &&
+             graph.reached_from(draft.block_of(slot), variable)[slot.cell.left];
+    });
+    if (!widens) continue;
+    draft.note(fmt::format(
+        "Centre {} before sbc or simulate. Its mean is {:.1f} SDs from 0, so the default priors put many "
+        "simulated ordinal variables wholly in one category.",
+        in_quotes(name), std::abs(moments->second.mean) / moments->second.sd));
+  }
+}
+
+void note_distant_times(const SemDraft& draft) {
+  constexpr double kSmallestShare = 0.0125;
+  const SlotGraph graph(draft);
+  for (int factor = draft.spec.first_factor(); draft.is_factor(factor); ++factor) {
+    const std::optional<OwnLoadings> own = own_loadings(draft, graph, 0, factor);
+    if (!own || own->share >= kSmallestShare) continue;
+    draft.note(fmt::format(
+        "The fixed loadings of {} are nearly those of other factors, as when times are far from 0. The "
+        "factors "
+        "are then almost perfectly correlated, and chains may stick. Count time from one of the waves.",
+        in_quotes(draft.variables[factor].name)));
+    return;
+  }
+}
+
 }  // namespace
 
-void take_default_priors(SemDraft& draft, PriorBook& book) { DefaultChooser(draft, book).choose(); }
+void take_default_priors(SemDraft& draft, PriorBook& book) {
+  DefaultChooser(draft, book).choose();
+  note_distant_predictors(draft);
+  note_distant_times(draft);
+}
 
 void assign_prior(Slot& holder, SlotPrior prior, std::optional<Domain> side) {
   Domain domain = side.value_or(Domain::real);
