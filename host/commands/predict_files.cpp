@@ -7,7 +7,6 @@
 #include <memory>
 #include <utility>
 
-#include "host/data/categories.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/csv_writer.hpp"
 #include "host/storage/output_file.hpp"
@@ -72,16 +71,6 @@ void write_summary(OutputFile& file, std::span<const PredictedVariable> variable
   }
 }
 
-// A covariate of two words is modelled as 0 and 1 where it has gaps, so its imputations are numbers.
-void number_worded_responses(Table& data, const Model& model) {
-  for (std::size_t response = 0; response < model.responses.size(); ++response) {
-    const Column& used = model.table.at(model.responses[response]);
-    if (!model.categories[response].empty() || !starts_with_word(used)) continue;
-    Column& column = *std::ranges::find(data.columns, used.name(), &Column::name);
-    column = Column(used.name(), read_categories(data, column, find_categories(model.table, used)));
-  }
-}
-
 }  // namespace
 
 PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputations)
@@ -101,7 +90,7 @@ PredictionFiles::PredictionFiles(const Model& model, fs::path folder, int imputa
     return column.name() == ".imputation" || column.name() == ".line";
   });
   copy_cluster_values(data_, model.table);
-  number_worded_responses(data_, model);
+  if (model.sem) two_valued_ = two_valued_covariates(model, *model.sem);
   if (data_.marks.comma) std::ranges::for_each(data_.columns, replace_decimal_commas);
 }
 
@@ -123,7 +112,12 @@ std::string PredictionFiles::completed_data(const PredictResult& result, int imp
     for (std::size_t column = 0; column < gaps.size(); ++column) {
       auto& [variable, left] = gaps[column];
       if (!left.empty() && result.lines[left.front().unit] == data_.lines[row]) {
-        append_value(text, *variable, left.front().imputations[imputation]);
+        const double draw = left.front().imputations[imputation];
+        if (const auto two = two_valued_.find(variable->name); two != two_valued_.end()) {
+          text += csv_field(two->second.round(draw));
+        } else {
+          append_value(text, *variable, draw);
+        }
         left = left.subspan(1);
       } else {
         text += csv_field(data_.columns[column][row]);

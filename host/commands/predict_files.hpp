@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/commands/results.hpp"
+#include "host/commands/two_valued.hpp"
 
 namespace calibrant {
 
@@ -21,6 +22,7 @@ class PredictionFiles {
 
   std::filesystem::path folder_;
   Table data_;
+  std::map<std::string, TwoValues> two_valued_;
 };
 
 }  // namespace calibrant

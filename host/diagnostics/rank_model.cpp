@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "host/support/normal.hpp"
 
 namespace calibrant {
 namespace {
@@ -12,16 +13,6 @@ constexpr double kScoreStep = 0.05;
 constexpr int kMostDraws = 400;  // more would change little, and need a finer grid of scores
 
 double score_at(double place) { return (place - (kScores - 1) / 2.0) * kScoreStep; }
-
-double normal_cdf(double x) { return 0.5 * std::erfc(-x / std::numbers::sqrt2); }
-
-double probit(double probability) {
-  double x = 0;
-  for (int step = 0; step < 12; ++step) {
-    x -= (normal_cdf(x) - probability) * std::sqrt(2 * std::numbers::pi) * std::exp(x * x / 2);
-  }
-  return x;
-}
 
 // Each rank is spread evenly over its share of the unit interval, as the engine spreads it.
 BinProbabilities bins_of_rank(int draws, double share_below) {

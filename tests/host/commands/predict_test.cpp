@@ -101,6 +101,30 @@ TEST_F(Predict, ImputesAnOutcomeFromDataWithDecimalCommas) {
               HasSubstr("\n1,22,20.5," + number_text(cell.imputations.at(0)) + ",0.5\n"));
 }
 
+TEST_F(Predict, ImputesACovariateOfTwoValuesAsOneOfThemAndKeepsTheirShares) {
+  constexpr int kCells = 2000;
+  constexpr double kShare = 0.05;
+  std::string csv = "y,sex,dose\n";
+  for (int row = 0; row < kCells; ++row) {
+    csv += std::to_string(row % 7) + (row % 2 == 1 ? ",NA" : (row % 40 == 0 ? ",m" : ",f")) +
+           (row == 1 ? ",NA\n" : (row % 3 == 0 ? ",5\n" : ",20\n"));
+  }
+  write_file(root / "d.csv", csv);
+  options.imputations = 1;
+  run("sem = 'y ~ sex + dose'");
+  const Table completed = read_csv(root / "out/imputed-1.csv");
+  EXPECT_THAT(completed.at("dose")[1], AnyOf("5", "20"));
+  const Column& sex = completed.at("sex");
+  double share = 0;
+  for (int row = 0; row < kCells; row += 2) {
+    EXPECT_EQ(sex[row], row % 40 == 0 ? "m" : "f");
+    EXPECT_THAT(sex[row + 1], AnyOf("m", "f"));
+    share += sex[row + 1] == "m" ? 2.0 / kCells : 0;
+  }
+  // The parameters' draw adds less variance than the cells' own. Rounding at a half would give 0.02.
+  EXPECT_NEAR(share, kShare, 3 * std::sqrt(1.5 * kShare * (1 - kShare) / (0.5 * kCells)));
+}
+
 TEST_F(Predict, ReplacesOnlyItsOwnFilesAndNeverItsData) {
   options.imputations = 3;
   run();

@@ -206,16 +206,6 @@ nu = "constant(0)"
   for (const PriorInForce& prior : result.run.priors) EXPECT_FALSE(prior.is_default) << prior.parameter;
 }
 
-TEST_F(SemStudy, CompletesACovariateOfTwoWordsInNumbers) {
-  write_file(root / "d.csv", "y,sex\n1,f\n2,m\n0,f\n3,NA\n2,m\n1,f\n");
-  PredictOptions options;
-  options.imputations = 1;
-  options.fit.run.out = root / "completed";
-  const Table table = read_csv(run_predict(load_study(study_file("sem = 'y ~ sex'")), options).files.back());
-  EXPECT_THAT(read_numbers(table, table.at("sex")),
-              testing::ElementsAre(0, 1, 0, testing::Not(testing::IsNan()), 1, 0));
-}
-
 TEST_F(SemStudy, APlanCannotBeFitted) {
   EXPECT_THAT([&] { run_fit(planned("rows = 100\nsem = 'f =~ a + b + c'"), {}); }, refuses("fit needs data"));
   EXPECT_THAT([&] { planned("rows = 100\nformula = 'y ~ x'"); }, refuses("rows is for a sem"));
