@@ -9,7 +9,7 @@ namespace calibrant {
 std::string describe_indeterminacy(const Indeterminacy& set) {
   constexpr std::size_t kMostNamed = 24;
   if (set.parameters.size() == 1)
-    return fmt::format("The data say nothing about {}. Fix it.", set.parameters.front());
+    return fmt::format("The data say nothing about {}. Fix it at a value.", set.parameters.front());
   return fmt::format(
       "{} can change together without changing the distribution of the data. It takes {} more {} on "
       "them, such as a fixed value or an equality.",

@@ -6,9 +6,11 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "host/model/analysis/standardiser.hpp"
+#include "host/model/priors/book.hpp"
 #include "host/storage/names.hpp"
 #include "host/support/parallel.hpp"
 
@@ -46,6 +48,36 @@ void summarise(std::vector<ParameterFit>& list, const FitResult& result, int thr
 std::string outcome_name(const SemSpec& spec, const Outcome& outcome) {
   return variable_name(spec, outcome.variable) +
          (outcome.group > 0 ? fmt::format(".g{}", outcome.group + 1) : "") + (outcome.level > 0 ? ".l2" : "");
+}
+
+// A standardised loading that is far from 0 in every draw, but on both sides, shows both mirror images.
+bool has_two_sides(const std::vector<double>& draws) {
+  constexpr double kClear = 3;  // SDs of its size
+  constexpr double kSmallestShare = 0.005;
+  std::vector<double> sizes(draws.size());
+  std::ranges::transform(draws, sizes.begin(), [](double draw) { return std::abs(draw); });
+  const MeanAndSd size = moments_of(sizes);
+  const auto is_common = [&](double side) {
+    const auto count = std::ranges::count_if(draws, [&](double draw) { return side * draw > size.mean / 2; });
+    return static_cast<double>(count) > kSmallestShare * static_cast<double>(draws.size());
+  };
+  return size.mean > kClear * size.sd && is_common(1) && is_common(-1);
+}
+
+// The standardised cells begin at `first_place` in a draw.
+void warn_of_mirrored_factors(FitResult& result, const SemSpec& spec, int first_place) {
+  std::set<std::string> warned;
+  for (int index = 0; index < std::ssize(spec.cells); ++index) {
+    const SemCell& cell = spec.cells[index];
+    if (cell.role != SemRole::loading || !has_two_sides(result.draws_at(first_place + index))) continue;
+    const std::string factor = outcome_name(spec, {cell.group, cell.level, cell.left});
+    if (!warned.insert(factor).second) continue;
+    result.run.warnings.push_back(fmt::format(
+        "The draws of factor {} point both ways, so the summaries of its loadings and paths mix two mirror "
+        "images. "
+        "The loading that sets its sign is too weak: list a stronger indicator first, such as {}.",
+        factor, variable_name(spec, cell.right)));
+  }
 }
 
 // The dot keeps each apart from every parameter, and becomes an underscore.
@@ -102,6 +134,7 @@ void add_standardised(FitResult& result, const SemSpec& spec, std::span<const st
   const int first_place = kernels::kSamplerColumns + values;
   const Standardiser standardiser(spec);
   lengthen_draws(result, standardiser, values, threads);
+  warn_of_mirrored_factors(result, spec, first_place);
 
   std::vector<SemLine> lines(values);
   for (int value = 0; value < values; ++value) {

@@ -33,6 +33,11 @@ Distribution parse_distribution(const SourceText& source) {
   const Expression& call = whole.kind == Kind::index ? whole.operands[0] : whole;
   const Expression& bare = call.kind == Kind::parentheses ? call.operands[0] : call;
   if (bare.text == "flat" || bare.text == "improper") refuse_flat(source);
+  if (bare.text == "wishart" || bare.text == "dwish" || bare.text == "inv_wishart") {
+    source.fail(call.offset,
+                "a Wishart prior is not supported. Give the variances and the correlations their own priors: "
+                "in a sem, psi or theta, and rho = \"lkj(1)\".");
+  }
   if (call.kind != Kind::call) {
     source.fail(call.offset,
                 "a prior is a distribution with its arguments, such as normal(0, 1) or constant(1).");

@@ -9,6 +9,7 @@
 #include <limits>
 #include <map>
 
+#include "host/study/lavaan_options.hpp"
 #include "host/study/settings.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
@@ -132,6 +133,8 @@ void apply(Study& study, const StudyKey& key, const std::vector<SourceText>& val
 const StudyKey& find_key(std::string_view name, std::string_view place) {
   const auto* const found = std::ranges::find(kKeys, name, &StudyKey::name);
   if (found != kKeys.end()) return *found;
+  if (const std::string_view advice = lavaan_option_advice(name); !advice.empty())
+    throw InputError(fmt::format("{}: {} is not a key here. {}", place, in_quotes(name), advice));
   std::vector<std::string> names{"priors"};
   for (const StudyKey& key : kKeys) names.emplace_back(key.name);
   throw InputError(fmt::format("{}: unknown key {}.{}", place, in_quotes(name), suggest_names(name, names)));
@@ -217,16 +220,20 @@ Study load_study(const std::optional<std::filesystem::path>& file, std::span<con
 std::string prior_key(std::string_view target) {
   std::string key(target);
   std::erase(key, ' ');
-  const std::size_t at = key.find("~~");
-  if (at == std::string::npos) return key;
+  // The variables of a covariance, or of a path's product, may come in either order.
+  const bool is_covariance = key.find("~~") != std::string::npos;
+  const std::string joint = is_covariance ? "~~" : ":";
+  const std::size_t at = key.find(joint);
+  if (at == std::string::npos || key.find('~') > at) return key;
+  const std::size_t start = is_covariance ? 0 : key.find('~') + 1;
   std::size_t end = key.size();  // of the second variable, before any level or group
   for (const std::string_view mark : {".l", ".g"}) {
     const std::size_t digits = key.find_last_not_of("0123456789", end - 1) + 1;
     if (digits < end && std::string_view(key).substr(0, digits).ends_with(mark)) end = digits - mark.size();
   }
-  const std::string left = key.substr(0, at);
-  const std::string right = key.substr(at + 2, end - at - 2);
-  return left <= right ? key : right + "~~" + left + key.substr(end);
+  const std::string left = key.substr(start, at - start);
+  const std::string right = key.substr(at + joint.size(), end - at - joint.size());
+  return left <= right ? key : key.substr(0, start) + right + joint + left + key.substr(end);
 }
 
 }  // namespace calibrant

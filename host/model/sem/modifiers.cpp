@@ -15,11 +15,17 @@ class ModifierReader {
   ModifierReader(const SemDraft& draft, Slot& slot)
       : draft_(&draft), source_(&draft.outline.source), slot_(&slot) {}
 
-  void apply(const Expression& written) {
+  void apply(const std::vector<Expression>& modifiers) && {
+    for (const Expression& modifier : modifiers) apply_one(modifier);
+    if (product_) fix_slot(*draft_, *slot_, *product_);
+  }
+
+ private:
+  void apply_one(const Expression& written) {
     const bool is_vector = written.is(Kind::call, "c");
     const Expression& modifier = is_vector ? for_group(written) : written;
     if (const std::optional<double> value = evaluate(modifier)) {
-      fix_slot(*draft_, *slot_, *value);
+      product_ = product_.value_or(1) * *value;
     } else if (modifier.is(Kind::name, "NA")) {
       slot_->freed = true;
     } else if (modifier.kind == Kind::name || modifier.kind == Kind::string) {
@@ -33,7 +39,6 @@ class ModifierReader {
       slot_->freed = true;
   }
 
- private:
   [[noreturn]] void refuse(const Expression& modifier) const {
     source_->fail(
         modifier.offset,
@@ -81,6 +86,7 @@ class ModifierReader {
   const SemDraft* draft_;
   const SourceText* source_;
   Slot* slot_;
+  std::optional<double> product_;  // of the numbers among the modifiers
 };
 
 }  // namespace
@@ -88,7 +94,7 @@ class ModifierReader {
 void apply_modifiers(const SemDraft& draft, const Relation& relation, Slot& slot) {
   slot.stated = true;
   slot.offset = relation.right_offset;
-  for (const Expression& modifier : relation.modifiers) ModifierReader(draft, slot).apply(modifier);
+  ModifierReader(draft, slot).apply(relation.modifiers);
   if (slot.freed && slot.fixed) draft.fail(slot, "is both fixed and freed with NA");
 }
 

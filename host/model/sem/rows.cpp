@@ -7,6 +7,7 @@
 #include "host/data/cells.hpp"
 #include "host/data/variable.hpp"
 #include "host/model/builders.hpp"
+#include "host/model/sem/column_names.hpp"
 #include "host/model/sem/steps.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
@@ -73,7 +74,8 @@ class RowReader {
     if (!study_->data.empty()) whole = read_csv(study_->data);
     if (!study_->rows.empty()) whole = planned_table(*draft_);
     if (!study_->sample_cov.empty()) whole = moments_table(*draft_);
-    columns_ = require_columns(whole, draft_->outline.observed, draft_->outline.source);
+    columns_ = require_observed(draft_->outline, whole);
+    note_shadowed_columns(*draft_, whole);
     require_observations(whole);
     for (const SourceText& name : study_->auxiliary) {
       add_column(whole, name.text, name.place(), "auxiliary");

@@ -7,6 +7,7 @@
 
 #include "host/data/variable.hpp"
 #include "host/model/builders.hpp"
+#include "host/model/sem/column_names.hpp"
 #include "host/support/error.hpp"
 #include "host/support/text.hpp"
 
@@ -111,9 +112,16 @@ std::vector<double> read_means(const NamedNumbers& file, const std::vector<std::
 SampleMoments read_sample_moments(const SemDraft& draft, std::size_t group) {
   const Study& study = draft.study();
   const NamedNumbers matrix = read_named_numbers(draft, study.sample_cov[group]);
-  const std::vector<std::string> names =
-      require_columns(matrix.table, draft.outline.observed, draft.outline.source);
-  SampleMoments moments{lower_root(read_covariances(matrix, names)), std::vector<double>(names.size())};
+  const std::vector<std::string> names = require_observed(draft.outline, matrix.table);
+  const Dense covariances = read_covariances(matrix, names);
+  if (std::ranges::all_of(index_range(0, covariances.rows()),
+                          [&](int row) { return covariances(row, row) == 1; })) {
+    draft.note(
+        fmt::format("{} looks like a correlation matrix, and is analysed as covariances. That ignores the "
+                    "standardising, so intervals can be wrong. Give the covariances if you have them.",
+                    matrix.table.source));
+  }
+  SampleMoments moments{lower_root(covariances), std::vector<double>(names.size())};
   for (int row = 0; row < moments.root.rows(); ++row) {
     if (moments.root(row, row) > 0) continue;
     throw InputError(

@@ -53,6 +53,7 @@ const SemSpec& build_sem(Model& model) {
   draft.outline = read_outline(model.frozen.sem.value_or(SourceText{}));
   PriorBook book(model.frozen);
   read_variables(draft, read_rows(draft, book));
+  check_dependence(draft);
   make_slots(draft);
   constrain_slots(draft);
   choose_priors(draft, book);

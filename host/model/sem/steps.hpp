@@ -17,6 +17,8 @@ Table moments_table(SemDraft& draft);
 std::set<std::string> read_rows(SemDraft& draft, const PriorBook& book);
 // Numbers the variables, and reads their values.
 void read_variables(SemDraft& draft, const std::set<std::string>& incomplete);
+// Refuses a response that other variables determine exactly.
+void check_dependence(const SemDraft& draft);
 
 // A slot for each statement and each of lavaan's defaults.
 void make_slots(SemDraft& draft);

@@ -168,6 +168,27 @@ TEST_F(SemData, LeavesOutInterceptsWithoutMeansAndRefusesFaultyMoments) {
   }
 }
 
+TEST_F(SemData, NotesACorrelationMatrix) {
+  EXPECT_THAT(sem("a ~ b", moments("a,b\n1,0.5\n0.5,1\n")).notes, Contains(HasSubstr("correlation matrix")));
+  EXPECT_THAT(sem("a ~ b", moments(matrix_)).notes, testing::Not(Contains(HasSubstr("correlation matrix"))));
+}
+
+TEST_F(SemData, RefusesAResponseThatOthersDetermine) {
+  data_ = "a,b,total,c\n";
+  for (int row = 0; row < 30; ++row) {
+    for (const int cell : {row % 7, row * row % 11, (row % 7) + (row * row % 11) + 5})
+      data_ += std::to_string(cell) + ",";
+    data_ += row == 3 ? "NA\n" : std::to_string(row % 4) + "\n";
+  }
+  for (const char* syntax : {"f =~ a + b + total + c", "total ~ a + b"})
+    EXPECT_THAT(refused(syntax),
+                testing::ContainsRegex("columns ('(a|b|total)',? ){3}are linearly dependent"));
+  EXPECT_EQ(spec(sem("c ~ a + b + total")).covariates.size(), 3);
+  // The row that lacks c breaks the rule.
+  set_cell(3, "total", "0");
+  EXPECT_EQ(spec(sem("f =~ a + b + total + c")).responses.size(), 4);
+}
+
 TEST_F(SemData, PlansAStudyOnAUnitScale) {
   const Model model = sem("f =~ a + b + u\nf ~ x",
                           {{"rows", "3000"}, {"rows", "2000"}, {"ordered", "u"}, {"categories", "3"}});

@@ -113,7 +113,7 @@ TEST_F(SemPriors, GivesLkjOnlyToFullyFreeBlocksOfOneGroupAndLevel) {
 TEST_F(SemPriors, HoldsOneLoadingForEachWayThatFactorsCanFlip) {
   EXPECT_EQ(held(sem(three_)), "");
   EXPECT_EQ(held(sem(three_, {std_lv_}, {"lambda = normal(1, 0.5)"})), "f=~y1 g=~y4 k=~y7 ");
-  EXPECT_EQ(held(sem(two_, {std_lv_}, {"f=~y1 = normal(-1, 0.1)", "g=~y5 = lognormal(0, 1)"})), "f=~y2 ");
+  EXPECT_EQ(held(sem(two_, {std_lv_}, {"f=~y1 = normal(-1, 0.1)", "g=~y5 = lognormal(0, 1)"})), "f=~y1 ");
   EXPECT_EQ(held(sem("f =~ prior('normal(0, 0.1)')*y4\n" + two_, {std_lv_})), "f=~y1 g=~y4 ");
   EXPECT_EQ(held(sem(two_ + "top =~ f + g", {std_lv_})), "f=~y1 g=~y4 top=~f ");
   EXPECT_EQ(held(sem(two_ + "g ~ 0.5*f", {std_lv_})), "f=~y1 ");
@@ -130,6 +130,47 @@ TEST_F(SemPriors, HoldsOneLoadingForEachWayThatFactorsCanFlip) {
             "f=~y1 f=~y1.l2 ");
 }
 
+TEST_F(SemPriors, HoldsTheLoadingWhosePriorIsSurestOfItsSign) {
+  const Model model = sem(two_ + "k =~ y7 + y8", {std_lv_},
+                          {"f=~y2 = normal(0.8, 0.4)", "f=~y3 = normal(0.8, 0.2)",
+                           "g=~y5 = normal(-0.8, 0.1)", "k=~y8 = cauchy(0, 1)"});
+  EXPECT_EQ(held(model), "f=~y3 g=~y5 k=~y7 ");
+  EXPECT_EQ(parameter(model, "f=~y3").lower, 0);
+  EXPECT_EQ(parameter(model, "g=~y5").upper, 0);
+  EXPECT_EQ(parameter(model, "k=~y7").lower, 0);
+}
+
+TEST_F(SemPriors, ScalesGrowthFactorsByTheSpreadOfTheTimes) {
+  use_round_numbers();
+  const auto growth = [&](const std::string& slope) {
+    return sem("i =~ 1*a + 1*c\ns =~ " + slope, {{"growth", "true"}});
+  };
+  // The times have an SD of 2, so the intercept's size is sqrt(1 + (their mean / 2)^2).
+  for (const auto& [slope, rate] :
+       Cases{{"-2*a + 2*c", "2"}, {"0.01*a + 4.01*c", "1.41"}, {"198*a + 202*c", "0.02"}}) {
+    const Model model = growth(slope);
+    EXPECT_EQ(priors(model).at("s~~s"), "gamma(2, 4)[sd]") << slope;
+    EXPECT_EQ(priors(model).at("i~~i"), "gamma(2, " + rate + ")[sd]") << slope;
+    EXPECT_EQ(model.notes.size(), rate == "0.02" ? 1 : 0) << slope;
+  }
+  EXPECT_EQ(priors(growth("198*a + 202*c")).at("i~1"), "normal(0, 750)");
+  EXPECT_EQ(priors(sem("f =~ a + 0*c + d\ng =~ 1*c + 0*a + b")).at("f~~f"), "gamma(2, 2)[sd]");
+}
+
+TEST_F(SemPriors, NotesAnUncentredPredictorOfAnOrdinalVariable) {
+  data_ = "age,x,u,y\n40,-1,1,3\n50,1,2,1\n60,0,1,4\n";
+  EXPECT_THAT(sem("y ~ age\nu ~ y + x", {{"ordered", "u"}}).notes,
+              testing::ElementsAre(StartsWith("Centre 'age'")));
+  EXPECT_THAT(sem("y ~ age\nu ~ x", {{"ordered", "u"}}).notes, testing::IsEmpty());
+}
+
+TEST_F(SemPriors, FindsAProductUnderEitherSpelling) {
+  const Model model =
+      sem(two_ + "y7 ~ x1:f + f:g", {by_site_}, {"y7~f:x1 = normal(3, 1)", "y7 ~ g:f.g2 = normal(4, 1)"});
+  EXPECT_EQ(priors(model).at("y7~x1:f"), "normal(3, 1)");
+  EXPECT_EQ(priors(model).at("y7~f:g.g2"), "normal(4, 1)");
+}
+
 TEST_F(SemPriors, FlipsFactorsThatShareLoadingsTogether) {
   const Model tied = sem("pre =~ k*y1 + m*y2 + n*y3\npost =~ k*y4 + m*y5 + p*y6", {std_lv_});
   EXPECT_EQ(held(tied), "pre=~y1 ");
@@ -144,6 +185,7 @@ TEST_F(SemPriors, FlipsFactorsThatShareLoadingsTogether) {
 }
 
 TEST_F(SemPriors, RefusesWithTheCause) {
+  EXPECT_THAT(refused(two_, {}, {"ibpsi = wishart(3, iden)"}), HasSubstr("Wishart prior is not supported"));
   EXPECT_THAT(refused(three_ + "f ~~ 0*k", {}, {"rho = lkj(2)"}), HasSubstr("cannot take lkj"));
   EXPECT_THAT(refused(two_ + "f =~ m*y2\ng =~ m*y5", {}, {"f=~y2 = normal(0, 1)", "g=~y5 = normal(0, 2)"}),
               HasSubstr("two different priors"));

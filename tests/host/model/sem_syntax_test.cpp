@@ -133,6 +133,20 @@ TEST_F(SemSyntaxTest, FixesTheCovariancesOfAConstant) {
   EXPECT_THAT(model.notes, ElementsAre(HasSubstr("i~~s is fixed at 0")));
 }
 
+TEST_F(SemSyntaxTest, MultipliesTheNumbersBeforeAVariable) {
+  EXPECT_NEAR(cell(sem(two_ + "y4 ~~ (1 - 0.8)*1.35*y4"), "y4~~y4").constant, 0.27, 1e-12);
+}
+
+TEST_F(SemSyntaxTest, NotesLabelsAndFactorsThatAreNamedAsColumns) {
+  EXPECT_THAT(sem("y1 + y2 ~ x1*x2 + a*x3").notes, ElementsAre(HasSubstr("write x1 + x2 + x1:x2")));
+  EXPECT_THAT(sem("y1 =~ y2 + y3 + y4").notes, ElementsAre(HasSubstr("makes 'y1' a factor")));
+}
+
+TEST_F(SemSyntaxTest, AnswersLavaansOtherOptions) {
+  EXPECT_THAT(refused(two_, {{"missing", "fiml"}}), HasSubstr("always handled by full information"));
+  EXPECT_THAT(refused(two_, {{"fixed.x", "false"}}), HasSubstr("x ~~ x"));
+}
+
 TEST_F(SemSyntaxTest, RefusesWithThePlaceAndTheCause) {
   for (const auto& [more, cause] : Cases{
            {"f =~ zz", "line 3, column 6: "},
@@ -163,6 +177,11 @@ TEST_F(SemSyntaxTest, RefusesWithThePlaceAndTheCause) {
            {"f =~ u1\nu1 | t4", "t1 to t3"},
            {"f =~ u1\nu1 | 1*t1 + 0*t3", "must increase"},
            {"f | t1", "no thresholds"},
+           {"y7 ~ F", "Did you mean 'f'"},
+           {"y7 ~~ 4*y7 + 2*y8\ny8 ~~ 1*y8", "perfectly correlated"},
+           {"f ~~ 1*f + 1*g\ng ~~ 1*g\ny1 ~~ 0*y1\ny4 ~~ 0*y4", "perfectly correlated"},
+           {"k =~ y7 + y8\nf ~~ 1*f + 1*g\ng ~~ 1*g", "only if every variance and covariance"},
+           {"k =~ y7 + y8\nf ~~ 1*f + 1*g + 0.5*k\ng ~~ 1*g + 0.4*k\nk ~~ 1*k", "not a valid matrix"},
            {"f ~~ 1*f + 2*g\ng ~~ 1*g", "correlation of 2"},
            {"k =~ y7 + y8\nf ~~ 1*f + 0.9*g + 0.9*k\ng ~~ 1*g + -0.9*k\nk ~~ 1*k", "not a valid matrix"},
            {"f =~ prior('normal(0, 1)')*y1", "takes no prior"},
