@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/commands/predict.hpp"
+#include "host/commands/two_valued.hpp"
 
 namespace calibrant {
 
@@ -22,6 +23,7 @@ class PredictionFiles {
 
   std::filesystem::path folder_;
   Table data_;
+  std::map<std::string, TwoValues> two_valued_;
 };
 
 }  // namespace calibrant
