@@ -61,7 +61,7 @@ bool gpu_pays(const Batch& batch, int cpu_threads) {
                        (sampler.warmup + sampler.draws);
   const ModelShape shape = shape_of(batch.model);
   const double nanoseconds =
-      50 + 6.0 * shape.dimension + (shape.walks_rows ? shape.rows : 0) + 0.1 * std::pow(shape.responses, 3);
+      50 + 6.0 * shape.dimension + (shape.walks_rows ? 2.0 * shape.rows * shape.responses : 0) + 0.1 * std::pow(shape.responses, 3);
   return 1e-9 * nanoseconds * kGradientsPerDraw * draws / cpu_threads > kSecondsToStartGpu;
 }
 

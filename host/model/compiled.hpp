@@ -1,6 +1,7 @@
 // A model laid out for the kernels, with the names of its values.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,8 @@ struct CompiledModel {
   std::vector<double> data;                         // the observed responses, column by column
   std::vector<Quantity> parameters;                 // in the order they are reported
   std::vector<Quantity> group_effects;
-  bool effects_integrated_out = false;  // if so, the joint log-likelihood does not read them
+  std::map<std::string, int> value_places;  // of a regression, by every name above
+ bool effects_integrated_out = false;  // if so, the joint log-likelihood does not read them
   std::vector<double> fixed_values;     // a whole value vector: the constants, and zero elsewhere
 };
 

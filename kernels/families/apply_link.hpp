@@ -6,13 +6,6 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// Whether apply_link changes nothing.
-CALIBRANT_INLINE bool is_native(LinkFunction link, WorkingScale scale) {
-  return link == (scale == WorkingScale::real  ? LinkFunction::identity
-                  : scale == WorkingScale::log ? LinkFunction::log
-                                               : LinkFunction::logit);
-}
-
 CALIBRANT_INLINE bool gives_probability(LinkFunction link) {
   return link == LinkFunction::logit || link == LinkFunction::probit || link == LinkFunction::cloglog ||
          link == LinkFunction::cauchit;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "kernels/core/portable.hpp"
+
 namespace calibrant::kernels {
 
 // A family reads a real parameter as it is, a positive one as its logarithm, and a probability as log odds.
@@ -22,6 +24,13 @@ enum class LinkFunction : std::uint8_t {
   softplus,
   logm1
 };
+
+// Whether the predictor is the parameter on that scale.
+CALIBRANT_INLINE bool is_native(LinkFunction link, WorkingScale scale) {
+  return link == (scale == WorkingScale::real  ? LinkFunction::identity
+                  : scale == WorkingScale::log ? LinkFunction::log
+                                               : LinkFunction::logit);
+}
 
 enum class FamilyKind : std::uint8_t {
   plain,        // up to kMostFamilyParameters parameters

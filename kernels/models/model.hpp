@@ -10,9 +10,7 @@
 //   report(team, statistics, position, effects, values, scratch)  `effects` is a stream, or null to skip them
 //   log_likelihood(team, statistics, values, scratch)     the same number that `log_density` gives
 //   pointwise(team, data, values, out, scratch)
-//
-// A model may also have hide(team, seed, replication, data), which takes cells out of simulated data.
-
+//   hide(team, seed, replication, data, values)           takes cells out of simulated data
 //
 // Scratch holds junk on entry. `Work<Real>` lays it out for `log_density`, and `Setup` for the rest.
 #pragma once

@@ -9,10 +9,10 @@ struct UniformPrior {
   static constexpr std::string_view kName = "uniform";
   static constexpr ArgumentNames kArguments{"lower bound", "upper bound"};
   static constexpr bool kUsesLog = false;
-  static Support support(const PriorArguments& a) { return {a.first, a.second}; }
+  static PriorRange support(const PriorArguments& a) { return {a.first, a.second}; }
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& /*a*/, Point<Real> /*at*/) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& /*a*/, PriorPoint<Real> /*at*/) {
     return {lift<Real>(0), lift<Real>(0)};
   }
   CALIBRANT_HD static double draw(const PriorArguments& a, Random& random) {
@@ -24,10 +24,10 @@ struct BetaPrior {
   static constexpr std::string_view kName = "beta";
   static constexpr ArgumentNames kArguments{"+first shape", "+second shape"};
   static constexpr bool kUsesLog = false;
-  static Support support(const PriorArguments& /*a*/) { return {0, 1}; }
+  static PriorRange support(const PriorArguments& /*a*/) { return {0, 1}; }
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     if (a.first == 1 && a.second == 1) return {lift<Real>(0), lift<Real>(0)};
     const Real first = lift<Real>(a.first - 1);
     const Real second = lift<Real>(a.second - 1);

@@ -30,7 +30,7 @@ void check_arguments(std::string_view family, const ArgumentNames& names, std::s
   }
 }
 
-void restrict_to(Parameter& parameter, Support support) {
+void restrict_to(Parameter& parameter, PriorRange support) {
   if (!(support.lower < support.upper))
     throw std::invalid_argument("the lower bound must be below the upper");
   if (parameter.scale != PriorScale::plain) support.lower = std::max(support.lower, 0.0);

@@ -17,13 +17,13 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 
 using ArgumentNames = std::array<std::string_view, 3>;
 
-struct Support {
+struct PriorRange {
   double lower;
   double upper;
 };
 
 template <class Real>
-struct Point {
+struct PriorPoint {
   Real x;
   Real log_x;
 };

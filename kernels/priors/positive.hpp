@@ -7,7 +7,7 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 
 struct OnPositiveLine {
   static constexpr bool kUsesLog = true;
-  static Support support(const PriorArguments& /*arguments*/) { return {0, kInfinity}; }
+  static PriorRange support(const PriorArguments& /*arguments*/) { return {0, kInfinity}; }
 };
 
 struct LognormalPrior : OnPositiveLine {
@@ -15,7 +15,7 @@ struct LognormalPrior : OnPositiveLine {
   static constexpr ArgumentNames kArguments{"log location", "+log scale"};
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real distance = at.log_x - lift<Real>(a.first);
     const Real pull = distance * lift<Real>(-1 / square(a.second));
     return {lift<Real>(0.5) * distance * pull - at.log_x, (pull - lift<Real>(1)) / at.x};
@@ -30,7 +30,7 @@ struct GammaPrior : OnPositiveLine {
   static constexpr ArgumentNames kArguments{"+shape", "+rate"};
 
   template <class Real>
-  CALIBRANT_INLINE static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_INLINE static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real power = lift<Real>(a.first - 1);
     const Real rate = lift<Real>(a.second);
     return {power * at.log_x - rate * at.x, power / at.x - rate};
@@ -45,7 +45,7 @@ struct InverseGammaPrior : OnPositiveLine {
   static constexpr ArgumentNames kArguments{"+shape", "+scale"};
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real power = lift<Real>(-a.first - 1);
     const Real ratio = lift<Real>(a.second) / at.x;
     return {power * at.log_x - ratio, (power + ratio) / at.x};
@@ -61,7 +61,7 @@ struct ExponentialPrior : OnPositiveLine {
   static constexpr bool kUsesLog = false;
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real slope = lift<Real>(-a.first);
     return {slope * at.x, slope};
   }
@@ -75,7 +75,7 @@ struct WeibullPrior : OnPositiveLine {
   static constexpr ArgumentNames kArguments{"+shape", "+scale"};
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real shape = lift<Real>(a.first);
     const Real power = lift<Real>(a.first - 1);
     const Real hazard = exp(shape * (at.log_x - lift<Real>(log(a.second))));

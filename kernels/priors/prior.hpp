@@ -25,7 +25,7 @@ CALIBRANT_HD inline double value_from_scale(PriorScale scale, double x) {
 template <class Prior, class Real>
 CALIBRANT_INLINE Sloped<Real> log_prior_over_value(const Parameter& parameter, Real value) {
   const Real zero = lift<Real>(0);
-  Point<Real> at{value, zero};
+  PriorPoint<Real> at{value, zero};
   Real stretch = lift<Real>(1);
   Sloped<Real> log_stretch{zero, zero};
   if (parameter.scale == PriorScale::plain) {
@@ -44,6 +44,13 @@ CALIBRANT_INLINE Sloped<Real> log_prior_over_value(const Parameter& parameter, R
   }
   const Sloped<Real> density = Prior::log_density(parameter.arguments, at);
   return {density.value + log_stretch.value, density.slope * stretch + log_stretch.slope};
+}
+
+// The same for any parameter. A constant's is zero.
+template <class Real>
+CALIBRANT_OUTLINE Sloped<Real> log_prior_of(const Parameter& parameter, Real value) {
+  if (parameter.is_constant()) return {lift<Real>(0), lift<Real>(0)};
+  return PriorTable::pick(parameter.family, [&](auto prior) { return log_prior_over_value<decltype(prior)>(parameter, value); });
 }
 
 // Sets each parameter's value and its slope in its coordinate, and starts the gradient with the priors'

@@ -8,14 +8,14 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 struct OnRealLine {
   static constexpr ArgumentNames kArguments{"location", "+scale"};
   static constexpr bool kUsesLog = false;
-  static Support support(const PriorArguments& /*arguments*/) { return {-kInfinity, kInfinity}; }
+  static PriorRange support(const PriorArguments& /*arguments*/) { return {-kInfinity, kInfinity}; }
 };
 
 struct NormalPrior : OnRealLine {
   static constexpr std::string_view kName = "normal";
 
   template <class Real>
-  CALIBRANT_INLINE static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_INLINE static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real distance = at.x - lift<Real>(a.first);
     const Real slope = distance * lift<Real>(-1 / square(a.second));
     return {lift<Real>(0.5) * distance * slope, slope};
@@ -30,7 +30,7 @@ struct StudentPrior : OnRealLine {
   static constexpr ArgumentNames kArguments{"+degrees of freedom", "location", "+scale"};
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real distance = at.x - lift<Real>(a.second);
     const Real scaled = distance * lift<Real>(1 / (a.first * square(a.third)));
     const Real base = lift<Real>(1) + distance * scaled;
@@ -47,7 +47,7 @@ struct CauchyPrior : OnRealLine {
   static constexpr std::string_view kName = "cauchy";
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     return StudentPrior::log_density({1, a.first, a.second}, at);
   }
   CALIBRANT_HD static double draw(const PriorArguments& a, Random& random) {
@@ -59,7 +59,7 @@ struct LogisticPrior : OnRealLine {
   static constexpr std::string_view kName = "logistic";
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real one = lift<Real>(1);
     const Real rate = lift<Real>(1 / a.second);
     const Real z = (at.x - lift<Real>(a.first)) * rate;
@@ -77,7 +77,7 @@ struct DoubleExponentialPrior : OnRealLine {
   static constexpr std::string_view kName = "double_exponential";
 
   template <class Real>
-  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, Point<Real> at) {
+  CALIBRANT_HD static Sloped<Real> log_density(const PriorArguments& a, PriorPoint<Real> at) {
     const Real rate = lift<Real>(1 / a.second);
     const Real distance = at.x - lift<Real>(a.first);
     return {-rate * abs(distance), select(distance > lift<Real>(0), -rate, rate)};

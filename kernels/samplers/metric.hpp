@@ -77,7 +77,8 @@ class Metric {
   [[nodiscard]] CALIBRANT_INLINE int dense() const { return target_.dense; }
   [[nodiscard]] CALIBRANT_INLINE int searched() const { return target_.dimension - target_.noise; }
 
-  CALIBRANT_HD void reset(const Team& team, const double* origin, const double* scales) const {
+  CALIBRANT_HD void reset(const Team& team, const double* origin, const double* scales) {
+    warped_ = false;
     clear(team, rows_, dense());
     clear(team, columns_, dense());
     for_each(team, dimension(), [&](int i) {

@@ -51,7 +51,7 @@ class ModeSearch {
         isfinite(density.log_density + dot(at.team, trial_gradient_, trial_gradient_, dimension));
     if (stage_ != Stage::scatter) clear_noise(at, trial_gradient_);
     if (stage_ == Stage::probe) return record_probe(at, finite);
-    const bool allowed = finite && density.log_support == 0;
+    const bool allowed = finite && isfinite(density.log_support);
     if (stage_ == Stage::origin && !allowed) return Status::no_finite_density;
 
     // A draw may fall below the mode by about what a normal posterior's would.

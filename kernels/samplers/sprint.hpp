@@ -37,7 +37,7 @@ class Sprint {
     step_ = Leapfrog(time / steps_);
     hits_ = 0;
     start_energy_ = refresh(team, metric.dimension(), random) - point.density.log_density;
-    ceiling_ = start_energy_ - log(random.uniform());
+    ceiling_ = start_energy_ - point.density.log_support - log(random.uniform());
     transition_ = {step_size, 0, start_energy_, 0, 0, false};
     drift(team, metric, point);
   }
@@ -55,7 +55,7 @@ class Sprint {
     if (transition_.leapfrogs <= steps_) {
       transition_.accept_stat += (energy < start_energy_ ? 1 : exp(start_energy_ - energy)) / steps_;
     }
-    if (energy < ceiling_ && density.log_support == 0 && ++hits_ == steps_) {
+    if (energy - density.log_support < ceiling_ && ++hits_ == steps_) {
       end_.density = density;
       transition_.energy = energy;
       exchange(point, end_);

@@ -84,7 +84,8 @@ class Warp {
                                              int count) const {
     const Sample sample{draws, gradients, count, series(0, count, [&](int k) { return draws[k]; }) / count};
     Candidate best = sample.judge(0);
-    for (double step = kFirstLean; step > kFinestLean; step /= 2) {
+    double step = kFirstLean;
+ for (int round = 0; round < kRounds; ++round, step /= 2) {
       const double around = best.lean;
       for (int side = -1; side <= 1; side += 2) {
         const Candidate other = sample.judge(around + side * step);
@@ -112,7 +113,7 @@ class Warp {
 
   // The search halves its step, so a lean stays under twice the first.
   static constexpr double kFirstLean = 0.46;
-  static constexpr double kFinestLean = 0.04;
+  static constexpr int kRounds = 4;
   static constexpr double kLeastGain = 1e-4;
   static constexpr double kPriorDraws = 2;
 

@@ -37,7 +37,7 @@ class Posterior {
                 arena.take_padded<double>(shape().dimension),
                 model_->mirrors(),
                 shape().has_mode,
-                shape().effects > 0 ? 0 : shape().dimension - shape().coupled_dimension} {}
+                shape().noise} {}
 
   CALIBRANT_HD static std::size_t scratch_bytes(const Model& model) {
     Arena arena;
@@ -79,9 +79,7 @@ class Posterior {
     for (int response = 0; response < shape().responses; ++response) {
       finite = finite && all_finite(team, data()[response], shape().rows);
     }
-    if constexpr (requires { model_->hide(team, seed, replication, data()); }) {
-      model_->hide(team, seed, replication, data());
-    }
+    model_->hide(team, seed, replication, data(), values_);
     return finite;
   }
 

@@ -1,11 +1,13 @@
 // What the layouts of all model kinds share.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "host/model/compiled.hpp"
+#include "kernels/priors/catalogue.hpp"
 
 namespace calibrant {
 
@@ -23,6 +25,21 @@ inline int number_coordinates(std::vector<kernels::Parameter>& parameters) {
   for (kernels::Parameter& parameter : parameters)
     parameter.coordinate = parameter.is_constant() ? -1 : next++;
   return next;
+}
+
+// Appends the items, and returns where they are.
+template <class T>
+kernels::Range append(std::vector<T>& array, const std::vector<T>& items) {
+  const kernels::Range range{static_cast<int>(array.size()), static_cast<int>(items.size())};
+  array.insert(array.end(), items.begin(), items.end());
+  return range;
+}
+
+// Under LKJ the partial correlations are independent betas, flatter for each variable partialled out. This is the
+// prior of one among `variables`.
+inline kernels::Parameter lkj_partial(double lkj_shape, std::ptrdiff_t variables) {
+  const double shape = lkj_shape + 0.5 * static_cast<double>(variables - 2);
+  return kernels::make_parameter("beta", std::array{shape, shape}, kernels::PriorScale::correlation, -1, 1);
 }
 
 // Lists laid end to end.

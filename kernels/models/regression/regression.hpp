@@ -1,150 +1,139 @@
 // What all regressions share, however their density is computed: the prior, the simulator and the rows.
 #pragma once
 
-#include "kernels/families/table.hpp"
-#include "kernels/models/model.hpp"
+#include "kernels/models/regression/likelihood.hpp"
+#include "kernels/models/regression/reporting.hpp"
+#include "kernels/models/regression/simulator.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// The leading part of a regression's scratch.
+// The scratch for working from values.
 struct RegressionSetup {
-  double* coefficients;
-  double* eta;
-  double* noise;  // one per row or per level
+  TermRoots<double> roots;
+  RowLikelihood<double> likelihood;
+  double* parameters;
+  double* slopes;
+  double* cells;
+  double* noise;  // one for each row or effect
+  double* prepared;
 
   CALIBRANT_HD RegressionSetup(Arena& arena, const RegressionDesign& design)
-      : coefficients(arena.take<double>(design.parameters.size)),
-        eta(arena.take_padded<double>(design.shape.rows)),
-        noise(arena.take_padded<double>(larger(design.shape.rows, design.levels))) {}
+      : roots(arena, design),
+        likelihood(arena, design),
+        parameters(arena.take<double>(design.parameters.size)),
+        slopes(arena.take<double>(design.parameters.size)),
+        cells(arena.take<double>(design.cells)),
+        noise(arena.take_padded<double>(larger(design.shape.rows, design.effects + kPadding * design.largest_term))),
+        prepared(arena.take<double>(PreparedData<double>::size(design))) {}
 };
+
+// Calls body(cell, logarithmic) for each imputed cell that is among the values.
+template <class Team, class Body>
+CALIBRANT_INLINE void each_cell(const Team& team, const RegressionDesign& design, Body body) {
+  for (const ResponseModel& response : design.responses) {
+    if (response.imputed < 0) continue;
+    for_each(team, response.gaps.count, [&](int gap) {
+      body(response.first_cell + gap, design.component(response).traits.logarithmic);
+    });
+  }
+}
+
+template <class Team>
+CALIBRANT_OUTLINE double likelihood_of_values(const Team& team, const RegressionDesign& design,
+                                              const RegressionSetup& setup, const PreparedData<const double>& data,
+                                              const double* values, double* pointwise) {
+  const Predictors<double>& predictors = setup.likelihood.predictors();
+  const double* effects = values + design.parameters.size;
+  to_parameters(team, design, setup.roots, values, setup.parameters);
+  each_cell(team, design, [&](int cell, bool logarithmic) {
+    setup.cells[cell] = logarithmic ? log(effects[design.effects + cell]) : effects[design.effects + cell];
+  });
+  predictors.complete(team, data.rows, setup.cells);
+  predictors.set_all(team, setup.parameters);
+  for (const TermModel& term : design.terms) predictors.add_effects(team, term, effects);
+  return setup.likelihood.evaluate(team, data, setup.parameters, setup.slopes, pointwise);
+}
+
+// Whether thresholds and components are in order. Thresholds that share a prior are put in order first.
+CALIBRANT_HD inline bool put_in_order(const RegressionDesign& design, double* parameters) {
+  bool ordered = true;
+  for (const ResponseModel& response : design.responses) {
+    double* thresholds = parameters + response.thresholds.first;
+    for (int k = 1; k < response.thresholds.count; ++k) {
+      const double held = thresholds[k];
+      int place = k;
+      for (; place > 0 && thresholds[place - 1] > held; --place) thresholds[place] = thresholds[place - 1];
+      thresholds[place] = held;
+      ordered = ordered && (place == k || response.like_thresholds);
+    }
+    ordered = ordered && ComponentLabels<double>{design, response}.disorder(parameters) == 0;
+  }
+  return ordered;
+}
+
+template <class Team>
+CALIBRANT_OUTLINE bool draw_regression_prior(const Team& team, const RegressionDesign& design, Random& random,
+                                             double* values, const RegressionSetup& setup) {
+  for (int tries = 100'000;; --tries) {
+    if (tries == 0) return false;
+    draw_parameters(team, design.parameters, random, values);
+    if (sum(team, 1, [&](int) { return put_in_order(design, values) ? 1.0 : 0.0; }) > 0) break;
+  }
+  setup.roots.set(team, values);
+  random.fill_normal(team, setup.noise, design.effects);
+  double* effects = values + design.parameters.size;
+  for (const TermModel& term : design.terms) {
+    for_each(team, term.levels.count, [&](int level) {
+      for (int i = 0; i < term.size(); ++i) {
+        effects[term.place(i, level)] =
+            series(0, i + 1, [&](int j) { return setup.roots.root(term)[i][j] * setup.noise[term.place(j, level)]; });
+      }
+    });
+  }
+  for_each(team, design.cells, [&](int cell) { effects[design.effects + cell] = 0; });
+  to_values(team, design, setup.roots, values);
+  return true;
+}
 
 template <class Description>
 struct Regression : Description {
-  [[nodiscard]] CALIBRANT_INLINE const double* column(int index) const {
-    return this->predictors.data + offset(index, padded(this->shape.rows));
-  }
-  [[nodiscard]] CALIBRANT_INLINE const int* levels_of(int term) const {
-    return this->row_levels.data + offset(term, padded(this->shape.rows));
-  }
   [[nodiscard]] CALIBRANT_INLINE static Mirrors mirrors() { return {}; }
-  [[nodiscard]] CALIBRANT_INLINE int sd_place(int term) const { return this->columns + term; }
-  [[nodiscard]] CALIBRANT_INLINE int auxiliary_place() const { return this->columns + this->terms; }
-  [[nodiscard]] CALIBRANT_INLINE int effects_place() const { return this->parameters.count(); }
-  [[nodiscard]] CALIBRANT_INLINE bool has_auxiliary() const { return auxiliary_place() < effects_place(); }
-  [[nodiscard]] CALIBRANT_INLINE int level_size(int level) const {
-    return this->member_starts[level + 1] - this->member_starts[level];
-  }
-
-  template <class Real>
-  CALIBRANT_INLINE Real auxiliary_of(const Real* values) const {
-    return has_auxiliary() ? values[auxiliary_place()] : lift<Real>(1);
-  }
-
-  // Calls body(level) for each level of a term, across the team.
-  template <class Team, class Body>
-  CALIBRANT_INLINE void for_levels(const Team& team, int term, Body body) const {
-    const int first = this->term_starts[term];
-    for_each(team, this->term_starts[term + 1] - first, [&](int level) { body(first + level); });
-  }
-
-  template <class Term>
-  CALIBRANT_INLINE auto sum_over_level(int level, Term term) const {
-    return series(this->member_starts[level], this->member_starts[level + 1],
-                  [&](int member) { return term(this->members[member]); });
-  }
-
-  template <class Strip, class Real>
-  CALIBRANT_INLINE auto linear_predictor(Strip rows, const Real* coefficients, const Real* effects) const {
-    using Wide = typename Strip::Value;
-    Wide eta = lift<Wide>(0);
-    for (int term = 0; term < this->terms; ++term) eta += rows.gather(effects, levels_of(term));
-    for (int k = 0; k < this->columns; ++k) eta += rows.load(column(k)) * Wide(coefficients[k]);
-    return eta;
-  }
-
-  // Parameters hold the intercept at the predictors' means, and values hold it at zero. `direction` is -1
-  // from the first to the second, and +1 back.
-  template <class Team>
-  CALIBRANT_HD void move_intercept(const Team& team, double* coefficients, double direction) const {
-    if (this->columns == 0) return;
-    once(team, [&] {
-      coefficients[0] +=
-          direction * series(1, this->columns, [&](int k) { return this->means[k] * coefficients[k]; });
-    });
-  }
 
   template <class Team>
-  CALIBRANT_HD void to_parameters(const Team& team, const double* values, double* out) const {
-    for_each(team, effects_place(), [&](int place) { out[place] = values[place]; });
-    move_intercept(team, out, 1);
-  }
-
-  template <class Team>
-  CALIBRANT_OUTLINE bool draw_prior(const Team& team, Random& random, double* values, Arena scratch) const {
-    const RegressionSetup setup(scratch, *this);
-    draw_parameters(team, this->parameters, random, values);
-    move_intercept(team, values, -1);
-    random.fill_normal(team, setup.noise, this->levels);
-    for (int term = 0; term < this->terms; ++term) {
-      for_levels(team, term, [&](int level) {
-        values[effects_place() + level] = values[sd_place(term)] * setup.noise[level];
-      });
-    }
-    return true;
+  CALIBRANT_HD bool draw_prior(const Team& team, Random& random, double* values, Arena scratch) const {
+    return draw_regression_prior(team, *this, random, values, RegressionSetup(scratch, *this));
   }
 
   template <class Team>
   CALIBRANT_OUTLINE void simulate(const Team& team, Random& random, const double* values, Responses data,
                                   Arena scratch) const {
     const RegressionSetup setup(scratch, *this);
-    predict(team, values, setup);
-    random.fill_normal(team, setup.noise, this->shape.rows);
-    const double auxiliary = auxiliary_of(values);
-    FamilyTable::pick(this->family, [&](auto chosen) {
-      using Family = decltype(chosen);
-      for_each(team, this->shape.rows, [&](int row) {
-        RowNoise noise{setup.noise[row], random.branch(row)};
-        const double response = Family::draw(setup.eta[row], auxiliary, noise);
-        data[0][row] = Family::allows(response) ? response : kNaN;
+    to_parameters(team, *this, setup.roots, values, setup.parameters);
+    RegressionSimulator<Team>(team, *this, setup.likelihood.slots(), setup.parameters, setup.noise)
+        .draw(random, values + this->parameters.size, data);
+  }
+
+  // Simulated data lack the cells that the study's do.
+  template <class Team>
+  CALIBRANT_HD void hide(const Team& team, std::uint64_t /*seed*/, std::int64_t /*replication*/, Responses data,
+                         double* values) const {
+    double* hidden = values + this->parameters.size + this->effects;
+    for (const ResponseModel& response : this->responses) {
+      for_each(team, response.gaps.count, [&](int gap) {
+        double& cell = data[response.data_column][response.gaps.of(this->gaps)[gap]];
+        if (response.imputed >= 0) hidden[response.first_cell + gap] = cell;
+        cell = kNaN;
       });
-    });
+    }
   }
 
   template <class Team>
   CALIBRANT_OUTLINE void pointwise(const Team& team, Responses data, const double* values, double* out,
                                    Arena scratch) const {
     const RegressionSetup setup(scratch, *this);
-    predict(team, values, setup);
-    const Auxiliary<double> auxiliary(auxiliary_of(values));
-    FamilyTable::pick(this->family, [&](auto chosen) {
-      using Family = decltype(chosen);
-      for_each(team, this->shape.rows, [&](int row) {
-        const double response = data[0][row];
-        const RowTerm<double> term = Family::term(Family::working(response), setup.eta[row], auxiliary);
-        out[row] = term.log_part - log(term.divisor) + Family::log_constant(response);
-      });
-    });
-  }
-
-  // Writes the padded working responses, and returns the log-likelihood's constant.
-  template <class Team>
-  CALIBRANT_OUTLINE double to_working(const Team& team, Responses data, double* working) const {
-    const int rows = this->shape.rows;
-    return FamilyTable::pick(this->family, [&](auto chosen) {
-      using Family = decltype(chosen);
-      for_each(team, padded(rows),
-               [&](int row) { working[row] = row < rows ? Family::working(data[0][row]) : 0; });
-      return sum(team, rows, [&](int row) { return Family::log_constant(data[0][row]); });
-    });
-  }
-
- private:
-  template <class Team>
-  CALIBRANT_HD void predict(const Team& team, const double* values, const RegressionSetup& setup) const {
-    to_parameters(team, values, setup.coefficients);
-    for_strips(team, this->shape.rows, [&](auto rows) {
-      rows.store(setup.eta, linear_predictor(rows, setup.coefficients, values + effects_place()));
-    });
+    prepare_data(team, *this, data, {setup.prepared, *this});
+    for_each(team, this->shape.rows, [&](int row) { out[row] = 0; });
+    likelihood_of_values(team, *this, setup, {setup.prepared, *this}, values, out);
   }
 };
 

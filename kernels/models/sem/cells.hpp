@@ -3,7 +3,7 @@
 
 #include "kernels/models/sem/description.hpp"
 #include "kernels/models/sem/expression.hpp"
-#include "kernels/models/sem/partial_correlations.hpp"
+#include "kernels/models/partial_correlations.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 

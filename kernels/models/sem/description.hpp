@@ -11,17 +11,6 @@
 
 namespace calibrant::kernels {
 
-struct Range {
-  int first = 0;
-  int count = 0;
-
-  [[nodiscard]] CALIBRANT_INLINE int end() const { return first + count; }
-  template <class T>
-  [[nodiscard]] CALIBRANT_INLINE Span<T> of(Span<T> array) const {
-    return {array.data + first, count};
-  }
-};
-
 // The number that a cell is made from: an SD for a variance, a correlation, a log gap, or the value itself.
 struct CellRoot {
   int parameter = -1;
@@ -198,6 +187,8 @@ struct PilotVariable {
   Range indicators;  // its loadings, but for those whose priors keep them small
   Range loadings;    // on it
   Range regressions;
+  Range
+      ties;  // if no loading sets its sign: the paths and covariances that have one sign, from their far ends
   bool independent = false;  // of all other factors
 };
 

@@ -77,8 +77,7 @@ struct SemModel : SemDescription {
 
   template <class Team>
   CALIBRANT_HD void hide(const Team& team, std::uint64_t seed, std::int64_t replication,
-                         Responses data) const {
-    hide_cells(team, *this, seed, replication, data);
+                         Responses data, double* /*values*/) const { hide_cells(team, *this, seed, replication, data);
   }
 
   template <class Team>
@@ -107,6 +106,9 @@ struct SemModel : SemDescription {
       const Parameter& parameter = parameters[index];
       const double* knee = statistics + 1 + index;
       set_start(out, parameter, estimates[index], estimates[parameters.size + index], knee);
+      // A bounded loading, like a free one, may be against its prior because its factor is reversed.
+      const bool bounded = isfinite(parameter.lower) || isfinite(parameter.upper);
+      if (bounded && estimates[index] * parameter.centre < 0) out.doubt[index] = 1;
       if (given_starts[index] > parameter.lower && given_starts[index] < parameter.upper) {
         out.rival[index] = unconstrain(parameter, given_starts[index], knee);
         out.doubt[index] = 1;

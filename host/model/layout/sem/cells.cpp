@@ -13,17 +13,15 @@
 namespace calibrant {
 namespace {
 
-// Under LKJ the partial correlations are independent betas, flatter for each variable partialled out.
 void add_lkj_roots(const SemSpec& spec, const LkjBlock& block, SemRoots& found) {
   std::set<int> variables;
   for (const int cell : block.cells) variables.insert({spec.cells[cell].left, spec.cells[cell].right});
   for (const int cell : block.cells) {
     const auto after = std::distance(variables.find(std::min(spec.cells[cell].left, spec.cells[cell].right)),
                                      variables.end());
-    const double shape = block.shape + 0.5 * static_cast<double>(after - 2);
     found.roots[cell].parameter = static_cast<int>(found.parameters.size());
     found.parameters.push_back(
-        kernels::make_parameter("beta", std::array{shape, shape}, kernels::PriorScale::correlation, -1, 1));
+        lkj_partial(block.shape, after));
     found.scaled[cell] = found.partial[cell] = true;
   }
 }
@@ -140,7 +138,7 @@ class CellLayout {
     }
     visits_[index] = Visit::open;
     std::vector<kernels::CellTerm> terms;
-    for (const SemTerm& term : cell.terms) terms.push_back({term.cell, term.weight});
+ terms.reserve(cell.terms.size() + 1); for (const SemTerm& term : cell.terms) terms.push_back({term.cell, term.weight});
     const bool later_threshold = cell.role == SemRole::threshold && cell.right > 0;
     const bool gap = later_threshold && cell.parameter >= 0;
     if (later_threshold) {

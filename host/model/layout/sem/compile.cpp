@@ -150,7 +150,8 @@ kernels::ModelDescription choose_method(const SemSpec& spec, kernels::SemDescrip
         fmt::format("the model has {} ordinal, incomplete or multiplied cells, and the limit is {}.", cells,
                     kMostSampledCells));
   }
-  shape.dimension += static_cast<int>(cells);
+  shape.noise = static_cast<int>(cells);
+ shape.dimension += shape.noise;
   make_room(description, kernels::offset(paths.visible.count(), description.rows.padded_rows));
   description.lattice_steps = keep(model, roots_of_primes(paths.sampled));
   return kernels::SequentialSemDescription{description};

@@ -39,14 +39,6 @@ inline int part_of(const SemSpec& spec, const SemCell& cell) {
   return cell.group * spec.levels() + cell.level;
 }
 
-// Appends the items, and returns where they are.
-template <class T>
-kernels::Range append(std::vector<T>& array, const std::vector<T>& items) {
-  const kernels::Range range{static_cast<int>(array.size()), static_cast<int>(items.size())};
-  array.insert(array.end(), items.begin(), items.end());
-  return range;
-}
-
 kernels::SemCells lay_out_cells(const SemSpec& spec, const SemRoots& roots, CompiledModel& model);
 
 // For the part with these cells. Adds to the links, and chooses the mappings whose knees it will estimate.

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "host/model/layout/sem/depth_first.hpp"
+#include "host/model/layout/depth_first.hpp"
 #include "host/model/layout/sem/layout.hpp"
 
 namespace calibrant {

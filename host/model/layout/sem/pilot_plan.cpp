@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/model/layout/sem/depth_first.hpp"
+#include "host/model/layout/depth_first.hpp"
 #include "host/model/layout/sem/layout.hpp"
 
 namespace calibrant {

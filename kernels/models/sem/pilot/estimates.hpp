@@ -1,10 +1,10 @@
 // Rough estimates of one part's cells: a one-factor fit to each factor's own indicators, which also stand in
-// for it in the regressions. They give the sampler its start and the mappings their knees, and only affect
-// speed.
+// for it in the regressions. They give the sampler its start and the mappings their knees.
 #pragma once
 
 #include "kernels/models/sem/pilot/guesses.hpp"
 #include "kernels/models/sem/pilot/moments.hpp"
+#include "kernels/models/sem/pilot/orientation.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -81,7 +81,7 @@ class PartPilot {
   CALIBRANT_OUTLINE void fit_factor(const PilotVariable& factor) const {
     const Span<Link> loadings = links(factor.indicators);
     fit_alone(loadings);
-    orient(loadings);
+    bool anchored = false;
     double factor_sd = sqrt(guess(factor.variance));
     const bool scaled_by_variance = !is_open(factor.variance) && factor_sd > 0 && inputs(factor).count() == 0;
     for (const Link& link : loadings) {
@@ -89,9 +89,11 @@ class PartPilot {
       const Anchor anchor = anchor_of(link, loadings);
       if (anchor.known == 0) continue;
       factor_sd = larger(abs(anchor.measured), kWeakest * sd(link.to)) / abs(anchor.known);
+      anchored = true;
       break;
     }
     if (!(factor_sd > 0)) factor_sd = 1;
+    orient(factor, factor_sd, anchored);
     for (const Link& link : loadings) {
       const double unit = sd(link.to) / factor_sd;
       guesses_.settle(link.cell, standardised_[link.to] * unit, kRough * unit, kLoadingKnee * unit);
@@ -144,22 +146,35 @@ class PartPilot {
     }
   }
 
-  // The fit and its mirror image are equally good. Loadings whose sign is fixed vote by the strength of their
-  // evidence, and the others by their priors' odds.
-  CALIBRANT_HD void orient(Span<Link> loadings) const {
+  // The log odds against its mirror image, from its correlations with the variables that it is tied to.
+  [[nodiscard]] CALIBRANT_HD double vote_of_ties(const PilotVariable& factor) const {
     double log_odds = 0;
-    for (const Link& link : loadings) {
-      const Parameter* prior = is_open(link.cell) ? &guesses_.prior(link.cell) : nullptr;
-      const Anchor anchor = anchor_of(link, loadings);
-      const double loading = sd(link.to) > 0 ? anchor.measured / sd(link.to) : 0;
-      const double expected = anchor.known;
-      if (prior != nullptr && prior->lower < 0 && prior->upper > 0) {
-        log_odds += 2 * loading * expected * abs(expected) / square(prior->spread);
-      } else if (expected != 0) {
-        log_odds += 0.25 * moments_.count() * (expected > 0 ? loading : -loading) * abs(loading);
+    for (const Link& tie : links(factor.ties)) {
+      double sum = 0;
+      for (const Link& link : links(factor.indicators)) {
+        const double sds = sd(link.to) * sd(tie.from);
+        if (sds > 0) sum += standardised_[link.to] * covariance()[link.to][tie.from] / sds;
       }
+      const double correlation = sum / larger(factor.indicators.count, 1);
+      log_odds += moments_.count() * (guess(tie.cell) > 0 ? correlation : -correlation) * abs(correlation);
     }
-    if (log_odds >= 0) return;
+    return log_odds;
+  }
+
+  CALIBRANT_OUTLINE void orient(const PilotVariable& factor, double factor_sd, bool sd_is_free) const {
+    const Span<Link> loadings = links(factor.indicators);
+    constexpr double kEfficiency = 0.8;  // of a loading's estimate, since the factor is not observed
+    const auto each = [&](auto visit) {
+      for (const Link& link : loadings) {
+        if (!(sd(link.to) > 0)) continue;
+        const Anchor anchor = anchor_of(link, loadings);
+        const double error =
+            sd(link.to) * sqrt((1 - square(standardised_[link.to])) / (kEfficiency * moments_.count()));
+        visit(LoadingEvidence{anchor.measured, error,
+                              is_open(link.cell) ? &guesses_.prior(link.cell) : nullptr, anchor.known});
+      }
+    };
+    if (!mirror_is_better(each, factor_sd, sd_is_free, vote_of_ties(factor))) return;
     for (const Link& link : loadings) standardised_[link.to] *= -1;
   }
 
