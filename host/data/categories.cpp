@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
 #include <set>
+#include <unordered_map>
 
 #include "host/data/cells.hpp"
 #include "host/data/variable.hpp"
@@ -33,6 +35,22 @@ bool starts_with_word(const Column& column) {
 bool are_numbers(std::span<const std::string> codes) {
   return std::ranges::all_of(codes,
                              [](const std::string& code) { return parse_cell_number(code).has_value(); });
+}
+
+void note_lookalikes(std::string_view column, std::span<const std::string> labels,
+                     std::vector<std::string>& notes) {
+  std::unordered_map<std::string, std::string_view> seen;
+  for (const std::string& label : labels) {
+    std::string key = label.substr(0, label.find_last_not_of('.') + 1);
+    std::erase(key, ' ');
+    for (char& letter : key) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const auto [earlier, is_new] = seen.emplace(std::move(key), label);
+    if (is_new) continue;
+    notes.push_back(
+        fmt::format("In column {}, {} and {} count as different. If they are one, spell it one way.",
+                    in_quotes(column), in_quotes(earlier->second), in_quotes(label)));
+    return;
+  }
 }
 
 std::vector<double> read_categories(const Table& table, const Column& column,

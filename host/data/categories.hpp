@@ -17,6 +17,10 @@ bool starts_with_word(const Column& column);
 
 bool are_numbers(std::span<const std::string> codes);
 
+// Adds a note if two of a column's labels differ only in case, spaces or a final full stop.
+void note_lookalikes(std::string_view column, std::span<const std::string> labels,
+                     std::vector<std::string>& notes);
+
 // By row, the cell's place in `codes`, or NaN if it is missing. Throws InputError at any other cell.
 std::vector<double> read_categories(const Table& table, const Column& column,
                                     std::span<const std::string> codes);

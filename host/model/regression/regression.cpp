@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/data/categories.hpp"
 #include "host/model/builders.hpp"
 #include "host/model/regression/columns.hpp"
 #include "host/model/regression/components.hpp"
@@ -67,6 +68,17 @@ void read_rows(Model& model, RegressionCoding& coding) {
   const std::vector<std::string> needed =
       columns_with(uses, {response, censoring, weight, given, predictor, group});
   model.table = complete_rows(whole, needed, model.notes, names);
+}
+
+void note_lookalike_labels(const RegressionCoding& coding, Model& model) {
+  std::map<std::string_view, std::span<const std::string>> labels(coding.learned.groups.begin(),
+                                                                  coding.learned.groups.end());
+  labels.insert(coding.learned.levels.begin(), coding.learned.levels.end());
+  for (const ResponseOutline& response : coding.responses)
+    labels.emplace(response.label, response.categories);
+  for (const auto& [name, own] : labels) {
+    if (model.table.find(name) != nullptr) note_lookalikes(name, own, model.notes);
+  }
 }
 
 class SpecBuilder {
@@ -195,6 +207,7 @@ const RegressionSpec& build_regression(Model& model) {
   Frame frame(model.table, coding->learned, RowUse::fitted);
   const RegressionSpec& spec = model.regression.emplace(SpecBuilder(model, *coding, frame).build());
   frame.tidy(model.table);
+  note_lookalike_labels(*coding, model);
   model.coding = coding;
   name_simulated_columns(model, spec);
   return spec;

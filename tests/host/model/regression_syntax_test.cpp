@@ -45,6 +45,12 @@ TEST_F(RegressionSyntax, RatingsAreInNumericOrderAndWordsInTheStudys) {
               ElementsAre("mid", "high", "low"));
 }
 
+TEST_F(RegressionSyntax, NotesLabelsThatLookAlike) {
+  data_ = "y,a,g\nyes,low,A+\nYES,high,A-\nno,high.,A\n";
+  EXPECT_THAT(specify("y ~ a + (1 | g)", "categorical(refcat = 'no')").notes,
+              ElementsAre(HasSubstr("'high' and 'high.' count as different"), HasSubstr("'yes' and 'YES'")));
+}
+
 TEST_F(RegressionSyntax, OnlyMiKeepsRowsWithGaps) {
   data_ = "y,m,z,end,c\n1,NA,1,,0\nNA,2,2,,0\n3,5,NA,,1\n4,3,4,6,2\n5,9,3,,-1\n";
   const Model model = specify("bf(y ~ mi(m):z) + bf(m | mi() ~ 1)");
