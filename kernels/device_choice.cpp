@@ -60,8 +60,9 @@ bool gpu_pays(const Batch& batch, int cpu_threads) {
   const double draws = static_cast<double>(batch.items) * (calibration != nullptr ? sampler.chains : 1) *
                        (sampler.warmup + sampler.draws);
   const ModelShape shape = shape_of(batch.model);
-  const double nanoseconds =
-      50 + 6.0 * shape.dimension + (shape.walks_rows ? 2.0 * shape.rows * shape.responses : 0) + 0.1 * std::pow(shape.responses, 3);
+  const double nanoseconds = 50 + 6.0 * shape.dimension +
+                             (shape.walks_rows ? 2.0 * shape.rows * shape.responses : 0) +
+                             0.1 * std::pow(shape.responses, 3);
   return 1e-9 * nanoseconds * kGradientsPerDraw * draws / cpu_threads > kSecondsToStartGpu;
 }
 

@@ -93,7 +93,7 @@ PredictionFiles::PredictionFiles(const Model& model, const PredictOptions& optio
   std::erase_if(data_.columns, [](const Column& column) {
     return column.name() == ".imputation" || column.name() == ".line";
   });
-if (model.sem) {
+  if (model.sem) {
     copy_cluster_values(data_, model.table);
     two_valued_ = two_valued_covariates(model, *model.sem);
   }

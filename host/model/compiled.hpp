@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "host/model/sem/spec.hpp"
 #include "host/model/regression/spec.hpp"
+#include "host/model/sem/spec.hpp"
 #include "kernels/models/description.hpp"
 
 namespace calibrant {
@@ -25,8 +25,8 @@ struct CompiledModel {
   std::vector<Quantity> parameters;                 // in the order they are reported
   std::vector<Quantity> group_effects;
   std::map<std::string, int> value_places;  // of a regression, by every name above
- bool effects_integrated_out = false;  // if so, the joint log-likelihood does not read them
-  std::vector<double> fixed_values;     // a whole value vector: the constants, and zero elsewhere
+  bool effects_integrated_out = false;      // if so, the joint log-likelihood does not read them
+  std::vector<double> fixed_values;         // a whole value vector: the constants, and zero elsewhere
 };
 
 CompiledModel compile(const RegressionSpec& spec);

@@ -33,7 +33,8 @@ template <class Real>
 struct Density {
   Real log_density;
   Real log_likelihood;  // NaN where it is no part of the density, and must be worked out apart
-  // A step in the log density, left out of the rest: NaN where the prior is cut off. The density and gradient carry on smoothly there, so a trajectory can cross such places without stopping in them.
+  // A step in the log density, left out of the rest: NaN where the prior is cut off. The density and gradient
+  // carry on smoothly there, so a trajectory can cross such places without stopping in them.
   Real log_support = lift<Real>(0);
 };
 

@@ -66,7 +66,8 @@ FamilyInfo describe() {
           links_for(F::kTraits.kind, F::kSupport, F::kParameters[0].scale),
           F::kTraits,
           [](double y, double trials) { return allows(row_of<F>(), y, trials); },
-          [](double y, double trials) { return rough_predictor(row_of<F>(), y, trials); }};
+          [](double y, double trials) { return rough_predictor(row_of<F>(), y, trials); },
+          F::kSecond};
 }
 
 Arguments<double> arguments_of(const RowDistribution& row) {

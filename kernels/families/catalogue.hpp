@@ -20,7 +20,7 @@ struct FamilyInfo {
   FamilyTraits traits;
   bool (*allows)(double response, double trials);
   double (*rough)(double response, double trials);  // a finite guess at mu, on its working scale
- bool uses_second = false; // of the two numbers in a response's working form
+  bool uses_second = false;                         // of the two numbers in a response's working form
 };
 
 // A family's index here is the number that model descriptions carry.

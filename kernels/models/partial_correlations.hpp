@@ -38,7 +38,8 @@ struct PartialCorrelations {
       Real length = lift<Real>(1);
       for (int j = 0; j < i; ++j) {
         const int pair = row_start(i) + j;
-        factor[pair] = (correlations[pair] - inner(factor + row_start(i), factor + row_start(j), j)) / diagonal[j];
+        factor[pair] =
+            (correlations[pair] - inner(factor + row_start(i), factor + row_start(j), j)) / diagonal[j];
         correlations[pair] = factor[pair] / length;
         length *= sqrt(lift<Real>(1) - square(correlations[pair]));
       }
@@ -48,14 +49,17 @@ struct PartialCorrelations {
 
   // From derivatives in the correlations to derivatives in the partial correlations.
   CALIBRANT_HD void pull_back(const Real* correlation_slopes, Real* partial_slopes) const {
-    pull_back_factor([&](int i, int j) {
-        Real slope = j < i ? correlation_slopes[row_start(i) + j] * diagonal[j] : lift<Real>(0);
-        for (int k = j + 1; k < size; ++k) {
-          if (k == i) continue;
-          slope += correlation_slopes[k < i ? row_start(i) + k : row_start(k) + i] * factor[row_start(k) + j];
-        }
-        return slope;
-      }, partial_slopes);
+    pull_back_factor(
+        [&](int i, int j) {
+          Real slope = j < i ? correlation_slopes[row_start(i) + j] * diagonal[j] : lift<Real>(0);
+          for (int k = j + 1; k < size; ++k) {
+            if (k == i) continue;
+            slope +=
+                correlation_slopes[k < i ? row_start(i) + k : row_start(k) + i] * factor[row_start(k) + j];
+          }
+          return slope;
+        },
+        partial_slopes);
   }
 
   // The same from factor_slope(i, j), the derivative in the factor.

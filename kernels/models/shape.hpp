@@ -27,8 +27,8 @@ struct ModelShape {
   int dimension = 0;          // of `position`
   int coupled_dimension = 0;  // leading coordinates; the rest are nearly independent of all others
   int effects = 0;            // trailing values that are group effects
-  int noise = 0; // trailing coordinates that the search for the mode holds at random values
- bool walks_rows = false;    // whether each density visits every row
+  int noise = 0;              // trailing coordinates that the search for the mode holds at random values
+  bool walks_rows = false;    // whether each density visits every row
   bool has_mode = true;       // false where coefficients and effects can fit every row exactly
   int clusters = 0;           // if there are any, pointwise log-likelihoods are theirs and not the rows'
   bool ragged = false;        // whether the density takes different steps for different data sets

@@ -50,7 +50,8 @@ CALIBRANT_INLINE Sloped<Real> log_prior_over_value(const Parameter& parameter, R
 template <class Real>
 CALIBRANT_OUTLINE Sloped<Real> log_prior_of(const Parameter& parameter, Real value) {
   if (parameter.is_constant()) return {lift<Real>(0), lift<Real>(0)};
-  return PriorTable::pick(parameter.family, [&](auto prior) { return log_prior_over_value<decltype(prior)>(parameter, value); });
+  return PriorTable::pick(
+      parameter.family, [&](auto prior) { return log_prior_over_value<decltype(prior)>(parameter, value); });
 }
 
 // Sets each parameter's value and its slope in its coordinate, and starts the gradient with the priors'

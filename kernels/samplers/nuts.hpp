@@ -45,7 +45,7 @@ class Nuts {
     start_energy_ = 0.5 * dot(team, momentum, momentum, dimension_) - point.density.log_density;
     transition_ = {step_size, 0, start_energy_, 0, 0, false};
     start_support_ = point.density.log_support;
- tree_weight_ = 1;
+    tree_weight_ = 1;
     begin_subtree(random);
     drift(team, metric);
   }
@@ -173,7 +173,9 @@ class Nuts {
     const double ratio = exp(smaller(start_energy_ - energy, +kLargestLogWeight));
     transition_.accept_stat += smaller(ratio, 1.0);
     const double step = density.log_support - start_support_;
-    const double weight = step == 0 ? ratio : isfinite(step) ? exp(smaller(start_energy_ - energy + step, +kLargestLogWeight)) : 0;
+    const double weight = step == 0        ? ratio
+                          : isfinite(step) ? exp(smaller(start_energy_ - energy + step, +kLargestLogWeight))
+                                           : 0;
     subtree_weight_ += weight;
     if (leaf_ > 0 && random.uniform() * subtree_weight_ >= weight) return;
     const Edge end = edge(forwards_);
@@ -247,7 +249,7 @@ class Nuts {
   Transition transition_;
   Leapfrog step_;
   double start_energy_ = 0;
- double start_support_ = 0;
+  double start_support_ = 0;
   double candidate_energy_ = 0;
   double tree_weight_ = 0;
   double subtree_weight_ = 0;

@@ -85,7 +85,7 @@ class Warp {
     const Sample sample{draws, gradients, count, series(0, count, [&](int k) { return draws[k]; }) / count};
     Candidate best = sample.judge(0);
     double step = kFirstLean;
- for (int round = 0; round < kRounds; ++round, step /= 2) {
+    for (int round = 0; round < kRounds; ++round, step /= 2) {
       const double around = best.lean;
       for (int side = -1; side <= 1; side += 2) {
         const Candidate other = sample.judge(around + side * step);

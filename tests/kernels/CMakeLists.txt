@@ -1,6 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-add_library(kernel_test_support STATIC support/calibration.cpp support/models.cpp support/sem_models.cpp)
+add_library(kernel_test_support STATIC support/calibration.cpp support/models.cpp support/regression_models.cpp
+  support/sem_models.cpp)
 target_compile_options(kernel_test_support PUBLIC -O1)
 target_link_libraries(kernel_test_support PUBLIC calibrant calibrant_kernel_headers GTest::gmock GTest::gtest_main)
 

@@ -6,7 +6,7 @@
 
 #include "host/model/model.hpp"
 #include "tests/kernels/support/calibration.hpp"
-#include "tests/validation/sem_studies.hpp"
+#include "tests/validation/studies.hpp"
 
 namespace calibrant::testing {
 namespace {
@@ -54,10 +54,13 @@ TEST(Validation, ExamplesAreCalibrated) {
 class EachKind : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(EachKind, IsCalibrated) {
-  expect_passes(GetParam(), example(GetParam()), 1000, {}, false, kMostFailedSemShare);
+  expect_passes(GetParam(), example(GetParam()), 1000, {}, false, kMostFailedShare);
 }
 
 INSTANTIATE_TEST_SUITE_P(Sem, EachKind, ::testing::ValuesIn(sem_study_names()), named_for_study);
+
+INSTANTIATE_TEST_SUITE_P(Regression, EachKind, ::testing::ValuesIn(regression_study_names()),
+                         named_for_study);
 
 TEST(Validation, TheFactorModelIsCalibratedAt20000) { expect_passes("cfa", example("cfa"), 20'000); }
 

@@ -35,8 +35,8 @@ kernels::Range append(std::vector<T>& array, const std::vector<T>& items) {
   return range;
 }
 
-// Under LKJ the partial correlations are independent betas, flatter for each variable partialled out. This is the
-// prior of one among `variables`.
+// Under LKJ the partial correlations are independent betas, flatter for each variable partialled out. This is
+// the prior of one among `variables`.
 inline kernels::Parameter lkj_partial(double lkj_shape, std::ptrdiff_t variables) {
   const double shape = lkj_shape + 0.5 * static_cast<double>(variables - 2);
   return kernels::make_parameter("beta", std::array{shape, shape}, kernels::PriorScale::correlation, -1, 1);

@@ -34,8 +34,8 @@ class SlotArguments {
   [[nodiscard]] CALIBRANT_INLINE Real* row_slopes(int slot) const { return spares_[3 * slot]; }
 
   template <class Team>
-  CALIBRANT_OUTLINE Argument<WideOf<Team, Real>> set(const Team& team, const ResponseModel& response, int index,
-                                                     const Real* parameters) const {
+  CALIBRANT_OUTLINE Argument<WideOf<Team, Real>> set(const Team& team, const ResponseModel& response,
+                                                     int index, const Real* parameters) const {
     using Wide = WideOf<Team, Real>;
     const FamilySlot& slot = design_.slots[index];
     Argument<Wide> argument;
@@ -43,13 +43,15 @@ class SlotArguments {
       argument.by_row = as_scalars(predictors_.values()[slot.predictor]);
       argument.slopes = as_scalars(predictors_.slopes()[slot.predictor]);
     } else {
-      argument.constant = apply_link(LinkFunction::identity, slot.scale, Wide(parameters[slot.parameter])).value;
+      argument.constant =
+          apply_link(LinkFunction::identity, slot.scale, Wide(parameters[slot.parameter])).value;
     }
     if (response.row_weights >= 0) argument.slopes = as_scalars(row_slopes(index));
     if (!is_converted(response, index)) return argument;
     predictors_.each(team, [&](auto rows) {
       Sloped<Wide> at{argument.constant, lift<Wide>(1)};
-      if (slot.predictor >= 0) at = apply_link(slot.link, slot.scale, rows.load(predictors_.values()[slot.predictor]));
+      if (slot.predictor >= 0)
+        at = apply_link(slot.link, slot.scale, rows.load(predictors_.values()[slot.predictor]));
       if (takes_errors(response, index)) {
         const Wide own = exp(at.value + at.value);
         const Wide variance = own + square(rows.load(design_.known_row(response.errors)));
@@ -73,8 +75,8 @@ class SlotArguments {
     return arguments;
   }
 
-  // Leaves the derivative in the slot's predictor, or sets the one in its parameter. `total` is the member's sum of
-  // the rows' slopes, for a response with no row weights.
+  // Leaves the derivative in the slot's predictor, or sets the one in its parameter. `total` is the member's
+  // sum of the rows' slopes, for a response with no row weights.
   template <class Team>
   CALIBRANT_OUTLINE void pull_back(const Team& team, const ResponseModel& response, int index,
                                    WideOf<Team, Real> total, const Real* parameters,
@@ -93,8 +95,8 @@ class SlotArguments {
       });
     }
     if (slot.predictor >= 0) return;
-    const Real slope =
-        team.total(total * apply_link(LinkFunction::identity, slot.scale, Wide(parameters[slot.parameter])).slope);
+    const Real slope = team.total(
+        total * apply_link(LinkFunction::identity, slot.scale, Wide(parameters[slot.parameter])).slope);
     once(team, [&] { parameter_slopes[slot.parameter] = slope; });
   }
 

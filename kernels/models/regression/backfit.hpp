@@ -23,20 +23,23 @@ class Backfit {
   [[nodiscard]] CALIBRANT_INLINE double* widths() const { return by_effect_[1]; }
 
   // Moves a predictor's coefficients and effects in `fit`, the parameters and then the effects, and its SDs.
-  CALIBRANT_OUTLINE void step(const Team& team, int predictor, const RowStatistics<double>& out, double* fit) const {
+  CALIBRANT_OUTLINE void step(const Team& team, int predictor, const RowStatistics<double>& out,
+                              double* fit) const {
     const Range columns = design_.predictors[predictor].columns;
     for (int sweep = 0; sweep < (columns.count > 2 ? 3 : 1); ++sweep) {
       for (int k = columns.first; k < columns.end(); ++k) step_coefficient(team, predictor, k, out, fit);
     }
     for (const TermModel& term : design_.terms) {
       bool involved = false;
-      for (int i = 0; i < term.size(); ++i) involved = involved || design_.effect(term, i).predictor == predictor;
+      for (int i = 0; i < term.size(); ++i)
+        involved = involved || design_.effect(term, i).predictor == predictor;
       if (involved) step_term(team, predictor, term, out, fit);
     }
   }
 
   // Writes what each level's rows say, from every predictor's weights and scores at the fit.
-  CALIBRANT_OUTLINE void describe_levels(const Team& team, const RowStatistics<double>& out, const double* fit) const {
+  CALIBRANT_OUTLINE void describe_levels(const Team& team, const RowStatistics<double>& out,
+                                         const double* fit) const {
     for (int index = design_.terms.count() - 1; index >= 0; --index) {
       const TermModel& term = design_.terms[index];
       for (int i = 0; i < term.size(); ++i) {
@@ -72,8 +75,10 @@ class Backfit {
       return rows.load(left) * predictors_.column(rows, k);
     });
     const double information = team.total(squares);
-    const double prior_precision = 1 / rough_variance(prior, information > 0 ? fit[k] + score / information : fit[k]);
-    const double change = (score + (prior.centre - fit[k]) * prior_precision) / (information + prior_precision);
+    const double prior_precision =
+        1 / rough_variance(prior, information > 0 ? fit[k] + score / information : fit[k]);
+    const double change =
+        (score + (prior.centre - fit[k]) * prior_precision) / (information + prior_precision);
     predictors_.each(team, [&](auto rows) {
       rows.store(left, rows.load(left) - change * rows.load(w) * predictors_.column(rows, k));
     });
@@ -93,8 +98,8 @@ class Backfit {
   }
 
   // Row and column i, up to the diagonal.
-  CALIBRANT_OUTLINE void measure_information(const Team& team, const TermModel& term, int i, const double* coupling,
-                                             const RowStatistics<double>& out) const {
+  CALIBRANT_OUTLINE void measure_information(const Team& team, const TermModel& term, int i,
+                                             const double* coupling, const RowStatistics<double>& out) const {
     for_each(team, term.levels.count, [&](int level) {
       const Matrix<double> information = out.information_of(term, level, term.size());
       for (int j = 0; j <= i; ++j) {
@@ -139,19 +144,23 @@ class Backfit {
       measure_information(team, term, i, out.couplings[term.effects.first + i], out);
       const double variance = square(fit[design_.effect(term, i).sd]);
       for_each(team, term.levels.count, [&](int level) {
-        const double score =
-            predictors_.collect(term, level, scores(predictor), predictors_.column_of(design_.effect(term, i)), false);
-        sums()[term.place(i, level)] = is_own(i) && variance > 0 ? score - effects[term.place(i, level)] / variance : 0;
+        const double score = predictors_.collect(term, level, scores(predictor),
+                                                 predictors_.column_of(design_.effect(term, i)), false);
+        sums()[term.place(i, level)] =
+            is_own(i) && variance > 0 ? score - effects[term.place(i, level)] / variance : 0;
       });
     }
     shrink(team, term, out, fit);
     for (int i = 0; i < term.size(); ++i) {
-      if (is_own(i)) predictors_.spread(team, term, sums() + term.place(i), out.couplings[term.effects.first + i], false, scores(predictor));
+      if (is_own(i))
+        predictors_.spread(team, term, sums() + term.place(i), out.couplings[term.effects.first + i], false,
+                           scores(predictor));
       settle_effect(team, term, i, is_own(i), out, fit);
     }
   }
 
-  // The SD is the effects' root mean square over the degrees of freedom that they take, with half a level more.
+  // The SD is the effects' root mean square over the degrees of freedom that they take, with half a level
+  // more.
   CALIBRANT_HD void settle_effect(const Team& team, const TermModel& term, int i, bool moved,
                                   const RowStatistics<double>& out, double* fit) const {
     const int sd = design_.effect(term, i).sd;
@@ -160,7 +169,8 @@ class Backfit {
     const double squares = sum(team, term.levels.count, [&](int level) {
       const int place = term.place(i, level);
       degrees += 1 - widths()[place];
-      widths()[place] = fit[sd] / sqrt(1 + square(fit[sd]) * out.information_of(term, level, term.size())[i][i]);
+      widths()[place] =
+          fit[sd] / sqrt(1 + square(fit[sd]) * out.information_of(term, level, term.size())[i][i]);
       return square(effects[place] += sums()[place]);
     });
     const Parameter& prior = design_.parameters[sd];
@@ -182,14 +192,16 @@ class Backfit {
       for (int i = 0; i < term.size(); ++i) {
         const EffectColumn& effect = design_.effect(term, i);
         for_each(team, term.levels.count, [&](int level) {
-          sums()[term.place(i, level)] = effect.predictor == predictor
-                                             ? predictors_.collect(term, level, weighted, predictors_.column_of(effect), false)
-                                             : 0;
+          sums()[term.place(i, level)] =
+              effect.predictor == predictor
+                  ? predictors_.collect(term, level, weighted, predictors_.column_of(effect), false)
+                  : 0;
         });
       }
       shrink(team, term, out, fit);
       for (int i = 0; i < term.size(); ++i) {
-        predictors_.spread(team, term, sums() + term.place(i), out.couplings[term.effects.first + i], false, weighted);
+        predictors_.spread(team, term, sums() + term.place(i), out.couplings[term.effects.first + i], false,
+                           weighted);
       }
     }
   }
@@ -210,7 +222,8 @@ class Backfit {
     const double* w = weights(effect.predictor);
     const bool single = term.memberships.count == 1;
     predictors_.each(team, [&](auto rows) {
-      rows.store(spare(), rows.load(w) * rows.load(eta) + (single ? rows.load(scores(effect.predictor)) : Wide(0.0)));
+      rows.store(spare(),
+                 rows.load(w) * rows.load(eta) + (single ? rows.load(scores(effect.predictor)) : Wide(0.0)));
     });
     absorb(team, index, effect.predictor, out, fit, spare());
     const double* column = predictors_.column_of(effect);

@@ -1,7 +1,8 @@
 // A normal regression with its group effects integrated out. The density does not touch the rows.
 //
-// A stratum's scatter is that of its lines' residuals, projections - line_designs * coefficients, plus a remainder
-// that no coefficient can change. Unlike the normal equations, this form loses no digits to collinearity.
+// A stratum's scatter is that of its lines' residuals, projections - line_designs * coefficients, plus a
+// remainder that no coefficient can change. Unlike the normal equations, this form loses no digits to
+// collinearity.
 #pragma once
 
 #include "kernels/models/regression/collapsed_start.hpp"
@@ -43,7 +44,8 @@ struct CollapsedRegression : Regression<CollapsedRegressionDescription> {
   };
 
   template <class Team>
-  CALIBRANT_OUTLINE bool summarise(const Team& team, Responses data, double* statistics, Arena scratch) const {
+  CALIBRANT_OUTLINE bool summarise(const Team& team, Responses data, double* statistics,
+                                   Arena scratch) const {
     const Setup setup(scratch, *this);
     return summarise_strata(team, *this, data[0], setup.noise, {statistics, *this});
   }
@@ -59,7 +61,8 @@ struct CollapsedRegression : Regression<CollapsedRegressionDescription> {
                                               Real* gradient, Arena scratch) const {
     const Work<Real> work(scratch, *this);
     const Real log_prior = evaluate_priors(team, parameters, position, work.values, work.slopes, gradient);
-    const Real of_data = work.likelihood.evaluate(team, {statistics, *this}, work.values, work.parameter_slopes);
+    const Real of_data =
+        work.likelihood.evaluate(team, {statistics, *this}, work.values, work.parameter_slopes);
     for_each(team, parameters.count(), [&](int index) {
       add_gradient(parameters[index], work.slopes[index], work.parameter_slopes[index], gradient);
     });
@@ -85,11 +88,11 @@ struct CollapsedRegression : Regression<CollapsedRegressionDescription> {
   }
 
  private:
-  // From their normal distribution given the parameters: a draw from the prior, moved by the regression on the
-  // gap between the data and data simulated from it.
+  // From their normal distribution given the parameters: a draw from the prior, moved by the regression on
+  // the gap between the data and data simulated from it.
   template <class Team>
-  CALIBRANT_OUTLINE void draw_effects(const Team& team, const StrataStatistics<const double>& data, Random& random,
-                                      double* values, Arena scratch) const {
+  CALIBRANT_OUTLINE void draw_effects(const Team& team, const StrataStatistics<const double>& data,
+                                      Random& random, double* values, Arena scratch) const {
     const Setup setup(scratch, *this);
     const StrataLikelihood<double>& likelihood = setup.work.likelihood;
     likelihood.evaluate(team, data, values, setup.work.parameter_slopes);
@@ -99,7 +102,8 @@ struct CollapsedRegression : Regression<CollapsedRegressionDescription> {
     const Matrix<double> root = likelihood.roots().root(terms[0]);
     for_each(team, strata.count(), [&](int index) {
       const Matrix<double> loadings = likelihood.loadings(index);
-      for (const int level : Range{strata[index].first_unit, strata[index].units}.of(stratum_levels)) {
+      for (int unit = 0; unit < strata[index].units; ++unit) {
+        const int level = stratum_levels[strata[index].first_unit + unit];
         double* standard = setup.noise + offset(level, size);
         double* gaps_left = setup.errors + offset(level, size);
         for (int i = 0; i < size; ++i) {
@@ -111,7 +115,8 @@ struct CollapsedRegression : Regression<CollapsedRegressionDescription> {
           const double pull = inner(likelihood.precision(index)[i], gaps_left, size);
           for (int j = 0; j < size; ++j) standard[j] += pull * loadings[i][j];
         }
-        for (int i = 0; i < size; ++i) values[parameters.size + terms[0].place(i, level)] = inner(root[i], standard, i + 1);
+        for (int i = 0; i < size; ++i)
+          values[parameters.size + terms[0].place(i, level)] = inner(root[i], standard, i + 1);
       }
     });
   }

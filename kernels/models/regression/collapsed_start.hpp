@@ -20,7 +20,8 @@ class CollapsedStart {
                               const StrataLikelihood<double>& likelihood, Start out) const {
     const int degrees = model_.within_degrees;
     const double rough_sigma = sqrt(*data.within_remainder / larger(degrees - columns_, 1));
-    const bool measurable = model_.sigma >= 0 && rough_sigma > 0 && degrees > columns_ && model_.shape.has_mode;
+    const bool measurable =
+        model_.sigma >= 0 && rough_sigma > 0 && degrees > columns_ && model_.shape.has_mode;
     once(team, [&] { begin(likelihood, measurable ? rough_sigma : kNaN); });
     for (int round = 0; round < 4; ++round) {
       solve_coefficients(team, data, likelihood, round == 0);
@@ -68,11 +69,12 @@ class CollapsedStart {
   }
 
   // left' P right, over vectors whose elements are `step` apart.
-  [[nodiscard]] CALIBRANT_INLINE double weighted(Matrix<double> precision, const double* left, const double* right,
-                                                 int step) const {
+  [[nodiscard]] CALIBRANT_INLINE double weighted(Matrix<double> precision, const double* left,
+                                                 const double* right, int step) const {
     return short_sum<double>(0, model_.size, [&](int i) {
-      return left[offset(i, step)] *
-             short_sum<double>(0, model_.size, [&](int j) { return precision[i][j] * right[offset(j, step)]; });
+      return left[offset(i, step)] * short_sum<double>(0, model_.size, [&](int j) {
+               return precision[i][j] * right[offset(j, step)];
+             });
     });
   }
 
@@ -80,15 +82,20 @@ class CollapsedStart {
     const int sd = model_.effect(model_.terms[0], effect).sd;
     const double information = series(0, model_.strata.count(), [&](int index) {
       const double* column = likelihood.design(index)[0] + effect;
-      return model_.strata[index].units * square(weighted(likelihood.precision(index), column, column, model_.size));
+      return model_.strata[index].units *
+             square(weighted(likelihood.precision(index), column, column, model_.size));
     });
     const double error = sqrt(2 / information);
-    const double variance = larger(square(estimates()[sd]) + slopes()[sd] / estimates()[sd] / information, 0.5 * error);
-    settle(sd, sqrt(variance), 0.5 * larger(error, variance * sqrt(2.0 / model_.terms[0].levels.count)) / sqrt(variance));
+    const double variance =
+        larger(square(estimates()[sd]) + slopes()[sd] / estimates()[sd] / information, 0.5 * error);
+    settle(sd, sqrt(variance),
+           0.5 * larger(error, variance * sqrt(2.0 / model_.terms[0].levels.count)) / sqrt(variance));
   }
 
-  [[nodiscard]] CALIBRANT_HD double information(const StrataLikelihood<double>& likelihood, int j, int k) const {
-    double total = series(0, model_.within.axes, [&](int axis) { return likelihood.line(axis)[j] * likelihood.line(axis)[k]; }) /
+  [[nodiscard]] CALIBRANT_HD double information(const StrataLikelihood<double>& likelihood, int j,
+                                                int k) const {
+    double total = series(0, model_.within.axes,
+                          [&](int axis) { return likelihood.line(axis)[j] * likelihood.line(axis)[k]; }) /
                    square(likelihood.sigma(estimates()));
     for (int index = 0; index < model_.strata.count(); ++index) {
       for (int axis = 0; axis < model_.strata[index].axes; ++axis) {
@@ -99,7 +106,8 @@ class CollapsedStart {
     return total;
   }
 
-  // Treats each prior as a normal, whose variance depends on the last estimate. The `first` all but ignores them.
+  // Treats each prior as a normal, whose variance depends on the last estimate. The `first` all but ignores
+  // them.
   template <class Team>
   CALIBRANT_OUTLINE void solve_coefficients(const Team& team, const StrataStatistics<const double>& data,
                                             const StrataLikelihood<double>& likelihood, bool first) const {
@@ -107,9 +115,12 @@ class CollapsedStart {
     likelihood.evaluate(team, data, estimates(), slopes());
     for_each(team, columns_, [&](int k) {
       const bool fixed = priors[k].is_constant();
-      for (int j = 0; j <= k; ++j) covariance_[k][j] = fixed || priors[j].is_constant() ? 0 : information(likelihood, j, k);
+      for (int j = 0; j <= k; ++j)
+        covariance_[k][j] = fixed || priors[j].is_constant() ? 0 : information(likelihood, j, k);
       const double variance =
-          fixed ? 1 : rough_variance(priors[k], first ? priors[k].centre + 1000 * priors[k].spread : estimates()[k]);
+          fixed ? 1
+                : rough_variance(priors[k],
+                                 first ? priors[k].centre + 1000 * priors[k].spread : estimates()[k]);
       // The small factor keeps exactly collinear predictors solvable.
       covariance_[k][k] = covariance_[k][k] * (1 + 1e-12) + 1 / variance;
       slopes()[k] = fixed ? 0 : slopes()[k] + (priors[k].centre - estimates()[k]) / variance;

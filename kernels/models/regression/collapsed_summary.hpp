@@ -8,8 +8,8 @@ namespace calibrant::kernels::inline CALIBRANT_ISA {
 
 // Takes the stratum's projections out of a padded vector over its units. They are stored `step` apart.
 template <class Team>
-CALIBRANT_HD void project_out(const Team& team, const CollapsedRegressionDescription& model, const Stratum& stratum,
-                              double* units, double* projections, int step) {
+CALIBRANT_HD void project_out(const Team& team, const CollapsedRegressionDescription& model,
+                              const Stratum& stratum, double* units, double* projections, int step) {
   for (int axis = 0; axis < stratum.axes; ++axis) {
     const double* basis = model.bases.data + stratum.first_basis + offset(axis, padded(stratum.units));
     const double length = dot(team, basis, units, stratum.units);
@@ -21,8 +21,8 @@ CALIBRANT_HD void project_out(const Team& team, const CollapsedRegressionDescrip
 
 // Writes the normal responses, less any offset and over any errors, and returns the likelihood's constant.
 template <class Team>
-CALIBRANT_HD double standardise_rows(const Team& team, const CollapsedRegressionDescription& model, const double* y,
-                                     double* out) {
+CALIBRANT_HD double standardise_rows(const Team& team, const CollapsedRegressionDescription& model,
+                                     const double* y, double* out) {
   const bool logarithmic = model.components[0].traits.logarithmic;
   const int errors = model.responses[0].errors;
   double constant = 0;
@@ -39,8 +39,8 @@ CALIBRANT_HD double standardise_rows(const Team& team, const CollapsedRegression
   return team.total(constant) - 0.5 * kLogTwoPi * model.shape.rows;
 }
 
-// `spare` has room for the rows, and for each effect's padded row of levels. False if rounding has wiped out the
-// noise.
+// `spare` has room for the rows, and for each effect's padded row of levels. False if rounding has wiped out
+// the noise.
 template <class Team>
 CALIBRANT_OUTLINE bool summarise_strata(const Team& team, const CollapsedRegressionDescription& model,
                                         const double* y, double* spare, const StrataStatistics<double>& out) {
@@ -51,9 +51,10 @@ CALIBRANT_OUTLINE bool summarise_strata(const Team& team, const CollapsedRegress
     const Range members = model.members_of(model.terms[0], level);
     for (int i = 0; i < size; ++i) {
       const auto basis = [&](int member) { return model.level_bases[offset(member, size) + i]; };
-      const double length =
-          series(members.first, members.end(), [&](int member) { return basis(member) * spare[model.members[member]]; });
-      for (int member = members.first; member < members.end(); ++member) spare[model.members[member]] -= length * basis(member);
+      const double length = series(members.first, members.end(),
+                                   [&](int member) { return basis(member) * spare[model.members[member]]; });
+      for (int member = members.first; member < members.end(); ++member)
+        spare[model.members[member]] -= length * basis(member);
       out.levels[level * size + i] = length;
     }
   });

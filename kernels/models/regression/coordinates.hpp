@@ -1,5 +1,5 @@
-// The constraints that a parameter's own range cannot state. A threshold's coordinate is the logarithm of its gap
-// from the one before, and a parameter that every response exceeds bends away from the least of them.
+// The constraints that a parameter's own range cannot state. A threshold's coordinate is the logarithm of its
+// gap from the one before, and a parameter that every response exceeds bends away from the least of them.
 #pragma once
 
 #include "kernels/core/elementary.hpp"
@@ -18,7 +18,9 @@ template <class Real>
 class FreeCoordinates {
  public:
   CALIBRANT_INLINE FreeCoordinates(Arena& arena, const RegressionDesign& design)
-      : design_(design), plain_(arena.take<Real>(design.free_parameters)), rates_(arena.take<Real>(design.free_parameters)) {}
+      : design_(design),
+        plain_(arena.take<Real>(design.free_parameters)),
+        rates_(arena.take<Real>(design.free_parameters)) {}
 
   // What the priors' own mappings take.
   [[nodiscard]] CALIBRANT_INLINE const Real* plain() const { return plain_; }
@@ -62,7 +64,9 @@ class FreeCoordinates {
   }
 
  private:
-  [[nodiscard]] CALIBRANT_INLINE int coordinate(int parameter) const { return design_.parameters[parameter].coordinate; }
+  [[nodiscard]] CALIBRANT_INLINE int coordinate(int parameter) const {
+    return design_.parameters[parameter].coordinate;
+  }
 
   const RegressionDesign& design_;
   Real* plain_;
@@ -70,7 +74,8 @@ class FreeCoordinates {
 };
 
 // From a start in plain coordinates, which need not meet the constraints. By the calling member alone.
-CALIBRANT_OUTLINE inline void free_start(const RegressionDesign& design, const double* ceilings, const Start& start) {
+CALIBRANT_OUTLINE inline void free_start(const RegressionDesign& design, const double* ceilings,
+                                         const Start& start) {
   constexpr double kLeastGap = 0.05;
   for (int index = 0; index < design.responses.count(); ++index) {
     const ResponseModel& response = design.responses[index];

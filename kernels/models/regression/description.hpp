@@ -1,8 +1,8 @@
 // The flat description of a regression.
 //
-// *Parameters* are what the priors describe: the coefficients first, column by column, then the rest. *Values*
-// are the same as users know them, then every group effect, then the imputed cells that predict something.
-// A *known* is a row of `known`, and -1 where there is none.
+// *Parameters* are what the priors describe: the coefficients first, column by column, then the rest.
+// *Values* are the same as users know them, then every group effect, then the imputed cells that predict
+// something. A *known* is a row of `known`, and -1 where there is none.
 #pragma once
 
 #include "kernels/families/link.hpp"
@@ -127,7 +127,7 @@ struct RegressionDesign {
   Span<int> member_starts;       // each level's start in `members`, then the end
   Span<int> members;             // rows, level by level
   Span<double> member_weights;   // beside them, if any term has weights
-  Span<int> nesting;             // terms by terms: 1 where each level of the second is within one of the first
+  Span<int> nesting;  // terms by terms: 1 where each level of the second is within one of the first
 
   [[nodiscard]] CALIBRANT_INLINE int stride() const { return padded(shape.rows); }
   [[nodiscard]] CALIBRANT_INLINE const double* known_row(int index) const {
@@ -143,7 +143,8 @@ struct RegressionDesign {
     const int* starts = member_starts.data + term.levels.first + level;
     return {starts[0], starts[1] - starts[0]};
   }
-  [[nodiscard]] CALIBRANT_INLINE const ComponentModel& component(const ResponseModel& of, int index = 0) const {
+  [[nodiscard]] CALIBRANT_INLINE const ComponentModel& component(const ResponseModel& of,
+                                                                 int index = 0) const {
     return components[of.components.first + index];
   }
   [[nodiscard]] CALIBRANT_INLINE const FamilySlot& slot(const ComponentModel& of, int index = 0) const {
@@ -165,9 +166,9 @@ struct RegressionDesign {
 // Any regression, evaluated row by row with the group effects sampled.
 struct RowRegressionDescription : RegressionDesign {};
 
-// Units that are alike: the rows' deviations from their levels' own fits, or levels whose effects have one design.
-// A unit has a number for each effect. A *line* is one of those along an *axis*, a direction over the units that
-// the predictors span.
+// Units that are alike: the rows' deviations from their levels' own fits, or levels whose effects have one
+// design. A unit has a number for each effect. A *line* is one of those along an *axis*, a direction over the
+// units that the predictors span.
 struct Stratum {
   int first_unit = 0;  // in `stratum_levels`
   int units = 0;
@@ -176,7 +177,8 @@ struct Stratum {
   std::ptrdiff_t first_basis = 0;
 };
 
-// A normal response with at most one term, whose effects are integrated out. Rows are scaled by any known errors.
+// A normal response with at most one term, whose effects are integrated out. Rows are scaled by any known
+// errors.
 struct CollapsedRegressionDescription : RegressionDesign {
   int size = 0;    // the term's effects
   int sigma = -1;  // a parameter; 1 if there is none

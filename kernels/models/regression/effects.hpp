@@ -1,9 +1,9 @@
 // Sampled group effects.
 //
 // A level's coordinates are its effects' distance from their conditional mean, whitened by their conditional
-// covariance, under the pilot's normal approximation to its rows. That is the non-centred form where a level has
-// little data and the centred one where it has much, at every value of the covariance, so there is no funnel to
-// choose against. Each term is conditioned on those before it.
+// covariance, under the pilot's normal approximation to its rows. That is the non-centred form where a level
+// has little data and the centred one where it has much, at every value of the covariance, so there is no
+// funnel to choose against. Each term is conditioned on those before it.
 #pragma once
 
 #include "kernels/models/regression/predictors.hpp"
@@ -42,14 +42,16 @@ struct RowStatistics {
   }
 };
 
-// Factorises I + weight * root' H root into `out`, and leaves H root in `product`. Returns 1 / its determinant.
+// Factorises I + weight * root' H root into `out`, and leaves H root in `product`. Returns 1 / its
+// determinant.
 template <class Real, class T>
-CALIBRANT_INLINE Real factor_conditional(Matrix<T> information, Matrix<Real> root, Real weight, Matrix<Real> product,
-                                         SmallRoot<Real> out) {
+CALIBRANT_INLINE Real factor_conditional(Matrix<T> information, Matrix<Real> root, Real weight,
+                                         Matrix<Real> product, SmallRoot<Real> out) {
   times_lower(information, root, out.size, product);
   for (int i = 0; i < out.size; ++i) {
     for (int j = 0; j <= i; ++j) {
-      out.lower[i][j] = weight * short_sum<Real>(i, out.size, [&](int k) { return root[k][i] * product[k][j]; });
+      out.lower[i][j] =
+          weight * short_sum<Real>(i, out.size, [&](int k) { return root[k][i] * product[k][j]; });
     }
     out.lower[i][i] += lift<Real>(1);
   }
@@ -106,14 +108,17 @@ class SampledEffects {
         const EffectColumn& effect = design_.effect(term, i);
         const Real* slopes = predictors.slopes()[effect.predictor];
         for_each(team, term.levels.count, [&](int level) {
-          effects()[term.place(i, level)] = predictors.collect(term, level, slopes, predictors.column_of(effect), false);
+          effects()[term.place(i, level)] =
+              predictors.collect(term, level, slopes, predictors.column_of(effect), false);
         });
       }
       const Real in_log_weight = with_squares(team, room_, term.size(), [&](auto room) {
-        return this->undo_levels(team, room, term, pilot, weight_of(index, pilot, parameters), coordinates, gradient);
+        return this->undo_levels(team, room, term, pilot, weight_of(index, pilot, parameters), coordinates,
+                                 gradient);
       });
       if (term.sigma >= 0) {
-        once(team, [&] { parameter_slopes[term.sigma] -= lift<Real>(2) * in_log_weight / parameters[term.sigma]; });
+        once(team,
+             [&] { parameter_slopes[term.sigma] -= lift<Real>(2) * in_log_weight / parameters[term.sigma]; });
       }
       for (int i = 0; i < term.size(); ++i) {
         predictors.spread(team, term, pulls() + term.place(i), pilot.couplings[term.effects.first + i], true,
@@ -150,11 +155,13 @@ class SampledEffects {
     LogOfProduct<Real> jacobian;
     for_each(team, term.levels.count, [&](int level) {
       const SmallRoot<Real> factor = factor_of(term, level, size);
-      const Real volume = factor_conditional(pilot.information_of(term, level, size), root, weight, room[0], factor);
+      const Real volume =
+          factor_conditional(pilot.information_of(term, level, size), root, weight, room[0], factor);
       jacobian.multiply(volume);
       Real* x = room[1].data;
       for (int i = 0; i < size; ++i) {
-        x[i] = weight * short_sum<Real>(i, size, [&](int k) { return root[k][i] * pulls()[term.place(k, level)]; });
+        x[i] = weight *
+               short_sum<Real>(i, size, [&](int k) { return root[k][i] * pulls()[term.place(k, level)]; });
       }
       factor.solve(x);
       for (int i = 0; i < size; ++i) {
@@ -174,8 +181,8 @@ class SampledEffects {
   // Returns the derivative in the logarithm of the weight.
   template <class Team, class Room>
   CALIBRANT_OUTLINE Real undo_levels(const Team& team, Room room, const TermModel term,
-                                     const RowStatistics<const Real>& pilot, Real weight, const Real* coordinates,
-                                     Real* gradient) const {
+                                     const RowStatistics<const Real>& pilot, Real weight,
+                                     const Real* coordinates, Real* gradient) const {
     const int size = room.size();
     const Matrix<Real> root{roots_.root(term).data, size};
     // The derivatives in the root: through the effects, the mean and the factor.
@@ -187,7 +194,8 @@ class SampledEffects {
       const auto at = [&](const Real* by_effect, int i) { return by_effect[term.place(i, level)]; };
       Real* x = room[3].data;
       for (int i = 0; i < size; ++i) {
-        x[i] = short_sum<Real>(i, size, [&](int k) { return root[k][i] * at(effects(), k); }) - at(standardised(), i);
+        x[i] = short_sum<Real>(i, size, [&](int k) { return root[k][i] * at(effects(), k); }) -
+               at(standardised(), i);
         for (int j = 0; j <= i; ++j) direct[i][j] += at(effects(), i) * at(standardised(), j);
       }
       factor.solve(x);
@@ -196,8 +204,8 @@ class SampledEffects {
       for (int i = 0; i < size; ++i) {
         gradient[term.place(i, level)] = x[i];
         for (int j = 0; j <= i; ++j) {
-          bend[j][i] = bend[i][j] = lift<Real>(i == j ? -1 : 0) - (at(means(), i) + at(coordinates, i)) * x[j] -
-                                    x[i] * at(means(), j);
+          bend[j][i] = bend[i][j] = lift<Real>(i == j ? -1 : 0) -
+                                    (at(means(), i) + at(coordinates, i)) * x[j] - x[i] * at(means(), j);
         }
       }
       for (int i = 0; i < size; ++i) factor.solve_transposed(bend[i]);

@@ -1,7 +1,8 @@
 // The order of a mixture's components.
 //
-// Where they have the same form, a chain ignores the order and each draw is relabelled, so it passes freely where
-// two intercepts cross. The priors then belong to the sorted labels: a step in the density, with no gradient.
+// Where they have the same form, a chain ignores the order and each draw is relabelled, so it passes freely
+// where two intercepts cross. The priors then belong to the sorted labels: a step in the density, with no
+// gradient.
 #pragma once
 
 #include "kernels/models/regression/description.hpp"
@@ -24,9 +25,9 @@ struct ComponentLabels {
   [[nodiscard]] CALIBRANT_INLINE Real disorder(const Real* parameters) const {
     Real found = lift<Real>(0);
     for (int later = 1; later < count() && response.ordered; ++later) {
-      found += select(parameters[design.intercept(response, later)] <
-                          parameters[design.intercept(response, later - 1)],
-                      lift<Real>(1), lift<Real>(0));
+      found += select(
+          parameters[design.intercept(response, later)] < parameters[design.intercept(response, later - 1)],
+          lift<Real>(1), lift<Real>(0));
     }
     return found;
   }

@@ -1,7 +1,7 @@
 // The likelihood of the rows, given their predictors.
 //
-// A plain response takes one pass of its family. With row weights, each component keeps its rows' log densities and
-// slopes, which are then censored, truncated, mixed and weighted in turn.
+// A plain response takes one pass of its family. With row weights, each component keeps its rows' log
+// densities and slopes, which are then censored, truncated, mixed and weighted in turn.
 #pragma once
 
 #include "kernels/models/regression/arguments.hpp"
@@ -14,22 +14,29 @@ class RowLikelihood {
   CALIBRANT_INLINE RowLikelihood(Arena& arena, const RegressionDesign& design)
       : design_(design),
         slots_(arena, design),
-        spares_(take_rows<Real>(arena, design.needs_spares ? kSpares + design.components.count() : 1, design)),
+        spares_(
+            take_rows<Real>(arena, design.needs_spares ? kSpares + design.components.count() : 1, design)),
         thresholds_(arena.take<Real>(design.needs_spares ? kPadding * design.parameters.size : 0)) {}
 
   [[nodiscard]] CALIBRANT_INLINE const SlotArguments<Real>& slots() const { return slots_; }
   [[nodiscard]] CALIBRANT_INLINE const Predictors<Real>& predictors() const { return slots_.predictors(); }
 
-  // Leaves the predictors' slopes, and sets those in the families' parameters and the imputed cells. Adds each
-  // row's share to `pointwise` if that is not null.
+  // Leaves the predictors' slopes, and sets those in the families' parameters and the imputed cells. Adds
+  // each row's share to `pointwise` if that is not null.
   template <class Team>
-  CALIBRANT_OUTLINE Real evaluate(const Team& team, const PreparedData<const Real>& data, const Real* parameters,
-                                  Real* parameter_slopes, Real* pointwise = nullptr) const {
+  CALIBRANT_OUTLINE Real evaluate(const Team& team, const PreparedData<const Real>& data,
+                                  const Real* parameters, Real* parameter_slopes,
+                                  Real* pointwise = nullptr) const {
     using Wide = WideOf<Team, Real>;
     Wide total = lift<Wide>(0);
     for (const ResponseModel& response : design_.responses) {
-      const Pass<Team> pass{team, share_of<Real>(team, design_.shape.rows), response, data.rows, parameters,
-                            parameter_slopes, response.row_weights >= 0 || pointwise != nullptr ? logs() : nullptr};
+      const Pass<Team> pass{team,
+                            share_of<Real>(team, design_.shape.rows),
+                            response,
+                            data.rows,
+                            parameters,
+                            parameter_slopes,
+                            response.row_weights >= 0 || pointwise != nullptr ? logs() : nullptr};
       const ComponentModel& first = design_.component(response);
       if (first.traits.kind != FamilyKind::plain) {
         total += evaluate_categories(pass);
@@ -37,7 +44,8 @@ class RowLikelihood {
         total += response.row_weights < 0 ? evaluate_plain(pass) : evaluate_weighted(pass);
       }
       for_each(team, pointwise == nullptr ? 0 : design_.shape.rows, [&](int row) {
-        pointwise[row] += response.row_weights < 0 ? logs()[row] + data.rows[first.constants][row] : logs()[row];
+        pointwise[row] +=
+            response.row_weights < 0 ? logs()[row] + data.rows[first.constants][row] : logs()[row];
       });
     }
     return *data.constant + team.total(total);
@@ -65,7 +73,8 @@ class RowLikelihood {
   template <class Team>
   CALIBRANT_INLINE auto pass_density(const Pass<Team>& pass, const ComponentModel& component,
                                      const Arguments<WideOf<Team, Real>>& arguments, Real* out) const {
-    const Real* first = pass.response.imputed < 0 ? pass.data[component.first] : predictors().working(pass.response);
+    const Real* first =
+        pass.response.imputed < 0 ? pass.data[component.first] : predictors().working(pass.response);
     const auto totals = density_pass(component.family, pass.share,
                                      {as_scalars(first), as_scalars(pass.data[component.second])}, arguments,
                                      as_scalars(out));
@@ -76,8 +85,8 @@ class RowLikelihood {
   template <class Team>
   CALIBRANT_INLINE auto evaluate_plain(const Pass<Team>& pass) const {
     const ComponentModel& component = design_.component(pass.response);
-    const auto totals = pass_density(pass, component,
-                                     slots_.set_all(pass.team, pass.response, component, pass.parameters), pass.logs);
+    const auto totals = pass_density(
+        pass, component, slots_.set_all(pass.team, pass.response, component, pass.parameters), pass.logs);
     for (int k = 0; k < component.slots.count; ++k) {
       slots_.pull_back(pass.team, pass.response, component.slots.first + k, totals.slopes[k], pass.parameters,
                        pass.parameter_slopes);
@@ -112,13 +121,14 @@ class RowLikelihood {
     for_each(pass.team, thresholds.count, [&](int k) {
       PassStrip<Wide>{k}.store(as_scalars(thresholds_), Wide(pass.parameters[thresholds.first + k]));
     });
-    Wide total = component.traits.kind == FamilyKind::cumulative
-                     ? cumulative_pass(slot.link, pass.share, as_scalars(categories), as_scalars(thresholds_),
-                                       thresholds.count, as_scalars(values[0]), as_scalars(slopes[0]),
-                                       as_scalars(spares_[1]), as_scalars(spares_[2]), as_scalars(pass.logs))
-                     : categorical_pass(pass.share, as_scalars(categories), as_scalars(values[0]),
-                                        as_scalars(slopes[0]), offset(values.stride, RealTraits<Real>::kLanes),
-                                        component.slots.count, as_scalars(pass.logs));
+    Wide total =
+        component.traits.kind == FamilyKind::cumulative
+            ? cumulative_pass(slot.link, pass.share, as_scalars(categories), as_scalars(thresholds_),
+                              thresholds.count, as_scalars(values[0]), as_scalars(slopes[0]),
+                              as_scalars(spares_[1]), as_scalars(spares_[2]), as_scalars(pass.logs))
+            : categorical_pass(pass.share, as_scalars(categories), as_scalars(values[0]),
+                               as_scalars(slopes[0]), offset(values.stride, RealTraits<Real>::kLanes),
+                               component.slots.count, as_scalars(pass.logs));
     pass.team.sync();
     if (response.row_weights >= 0) {
       const Real* weights = pass.data[response.row_weights];
@@ -140,7 +150,8 @@ class RowLikelihood {
   // A censored row's mass replaces its density, and a truncated row's divides it.
   template <class Team>
   CALIBRANT_OUTLINE void apply_bounds(const Pass<Team>& pass, const ComponentModel& component,
-                                      Arguments<WideOf<Team, Real>> arguments, bool censors, Real* out) const {
+                                      Arguments<WideOf<Team, Real>> arguments, bool censors,
+                                      Real* out) const {
     using Wide = WideOf<Team, Real>;
     const Bounds bounds = censors ? pass.response.censored : pass.response.truncated;
     if (bounds.lower < 0) return;
@@ -148,8 +159,8 @@ class RowLikelihood {
     const Real* upper = pass.data[bounds.upper];
     const Real* trials = pass.response.row_trials < 0 ? nullptr : pass.data[pass.response.row_trials];
     for (int k = 0; k < component.slots.count; ++k) arguments[k].slopes = as_scalars(spares_[2 + k]);
-    mass_pass(component.family, pass.share, as_scalars(lower), as_scalars(upper), as_scalars(trials), arguments,
-              as_scalars(spares_[1]));
+    mass_pass(component.family, pass.share, as_scalars(lower), as_scalars(upper), as_scalars(trials),
+              arguments, as_scalars(spares_[1]));
     predictors().each(pass.team, [&](auto rows) {
       const auto bounded = smaller_of(abs(rows.load(lower)), abs(rows.load(upper))) < lift<Wide>(kInfinity);
       for (int k = -1; k < component.slots.count; ++k) {
@@ -187,7 +198,8 @@ class RowLikelihood {
         log_chances = normalise(chances, count);
         known = true;
       }
-      for (int k = 0; k < count; ++k) joint[k] = shares[k].at(strip) + strip.load(as_scalars(logs_of(response, k)));
+      for (int k = 0; k < count; ++k)
+        joint[k] = shares[k].at(strip) + strip.load(as_scalars(logs_of(response, k)));
       strip.store(as_scalars(logs()), normalise(joint, count) - log_chances);
       const Wide weight = strip.load(as_scalars(pass.data[response.row_weights]));
       for (int k = 0; k < count; ++k) {

@@ -1,6 +1,6 @@
-// A quick penalised fit of any regression, by Newton steps on one predictor or parameter at a time. It gives the
-// sampler its start, and a normal approximation of what the data say about each level. Both only affect speed: the
-// posterior is the same whatever this finds.
+// A quick penalised fit of any regression, by Newton steps on one predictor or parameter at a time. It gives
+// the sampler its start, and a normal approximation of what the data say about each level. Both only affect
+// speed: the posterior is the same whatever this finds.
 #pragma once
 
 #include "kernels/models/regression/labels.hpp"
@@ -51,7 +51,8 @@ class RegressionPilot {
   [[nodiscard]] CALIBRANT_INLINE double* fit() const { return rough_.fit(); }
   [[nodiscard]] CALIBRANT_INLINE double* effects() const { return fit() + design_.parameters.size; }
 
-  [[nodiscard]] CALIBRANT_HD double likelihood(const Team& team, const PreparedData<const double>& data) const {
+  [[nodiscard]] CALIBRANT_HD double likelihood(const Team& team,
+                                               const PreparedData<const double>& data) const {
     return rough_.likelihood().evaluate(team, data, fit(), slopes_);
   }
 
@@ -60,7 +61,8 @@ class RegressionPilot {
     for_each(team, design_.effects, [&](int k) {
       saved_[1][k] = effects()[k] + (scattered ? rough_.backfit().widths()[k] * noise_[k] : 0);
     });
-    for (int predictor = 0; predictor < design_.predictors.count(); ++predictor) rough_.predict(team, predictor, saved_[1]);
+    for (int predictor = 0; predictor < design_.predictors.count(); ++predictor)
+      rough_.predict(team, predictor, saved_[1]);
   }
 
   // Ends with the predictors at the fit, and any mixture in order.
@@ -78,16 +80,19 @@ class RegressionPilot {
         }
       }
       predict_all(team, false);
-      for (int predictor = 0; predictor < design_.predictors.count(); ++predictor) step_predictor(team, data, predictor, out);
+      for (int predictor = 0; predictor < design_.predictors.count(); ++predictor)
+        step_predictor(team, data, predictor, out);
     }
     once(team, [&] {
-      for (const ResponseModel& response : design_.responses) ComponentLabels<double>{design_, response}.sort(fit());
+      for (const ResponseModel& response : design_.responses)
+        ComponentLabels<double>{design_, response}.sort(fit());
     });
     predict_all(team, false);
   }
 
   // Sets the predictor's scores, and its weights from the change in those. Returns the log-likelihood.
-  CALIBRANT_OUTLINE double linearise(const Team& team, const PreparedData<const double>& data, int predictor) const {
+  CALIBRANT_OUTLINE double linearise(const Team& team, const PreparedData<const double>& data,
+                                     int predictor) const {
     const Predictors<double>& predictors = rough_.predictors();
     const int count = design_.shape.rows;
     double* eta = predictors.values()[predictor];
@@ -96,7 +101,10 @@ class RegressionPilot {
     double* weights = rough_.backfit().weights(predictor);
     const double height = likelihood(team, data);
     const double typical = sqrt(dot(team, slopes, slopes, count) / count);
-    const double size = sum_strips(team, count, [&](auto rows) { return rows.within(count, abs(rows.load(eta)), Wide(0.0)); }) / count;
+    const double size =
+        sum_strips(team, count,
+                   [&](auto rows) { return rows.within(count, abs(rows.load(eta)), Wide(0.0)); }) /
+        count;
     const double nudge = 1e-4 * smaller(1 / typical, 1 + size) + 1e-13 * size;
     predictors.each(team, [&](auto rows) {
       rows.store(scores, rows.load(slopes));
@@ -115,8 +123,8 @@ class RegressionPilot {
   }
 
   // The step is halved until the likelihood bends along it no more than about twice as much as was assumed.
-  CALIBRANT_OUTLINE void step_predictor(const Team& team, const PreparedData<const double>& data, int predictor,
-                                        const RowStatistics<double>& out) const {
+  CALIBRANT_OUTLINE void step_predictor(const Team& team, const PreparedData<const double>& data,
+                                        int predictor, const RowStatistics<double>& out) const {
     const int count = design_.shape.rows;
     const double before = linearise(team, data, predictor);
     double* slopes = rough_.predictors().slopes()[predictor];
@@ -143,14 +151,15 @@ class RegressionPilot {
   }
 
   // The log posterior over the parameter's coordinate, with the parameter left there.
-  CALIBRANT_OUTLINE Sloped<double> try_coordinate(const Team& team, const PreparedData<const double>& data, int index,
-                                                  double coordinate) const {
+  CALIBRANT_OUTLINE Sloped<double> try_coordinate(const Team& team, const PreparedData<const double>& data,
+                                                  int index, double coordinate) const {
     const Parameter& prior = design_.parameters[index];
     const Constrained<double> at = constrain(prior, coordinate, nullptr);
     once(team, [&] { fit()[index] = at.value; });
     const double of_data = likelihood(team, data);
     const Sloped<double> of_prior = log_prior_of(prior, at.value);
-    return {of_data + of_prior.value + log(abs(at.slope)), (slopes_[index] + of_prior.slope) * at.slope + at.log_slope};
+    return {of_data + of_prior.value + log(abs(at.slope)),
+            (slopes_[index] + of_prior.slope) * at.slope + at.log_slope};
   }
 
   // The `first` step also looks to both sides, since a skew has no slope at zero.
@@ -176,7 +185,8 @@ class RegressionPilot {
     constexpr double kNudge = 1e-4;
     const double curvature = (here.slope - try_coordinate(team, data, index, place + kNudge).slope) / kNudge;
     double step = here.slope / larger(curvature, abs(here.slope) / longest);
-    for (int halving = 0; halving < 6 && abs(step * here.slope) > 0.02 && !move(place + step); ++halving) step /= 2;
+    for (int halving = 0; halving < 6 && abs(step * here.slope) > 0.02 && !move(place + step); ++halving)
+      step /= 2;
     const Constrained<double> at = constrain(prior, place, nullptr);
     once(team, [&] {
       fit()[index] = at.value;

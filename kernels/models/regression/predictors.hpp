@@ -26,7 +26,9 @@ class Predictors {
   [[nodiscard]] CALIBRANT_INLINE Matrix<Real> values() const { return values_; }
   [[nodiscard]] CALIBRANT_INLINE Matrix<Real> slopes() const { return slopes_; }
   // An imputed response with its cells filled in: in its family's working form, and as it is.
-  [[nodiscard]] CALIBRANT_INLINE Real* working(const ResponseModel& of) const { return completed_[2 * of.imputed]; }
+  [[nodiscard]] CALIBRANT_INLINE Real* working(const ResponseModel& of) const {
+    return completed_[2 * of.imputed];
+  }
   [[nodiscard]] CALIBRANT_INLINE Real* completed(const ResponseModel& of) const {
     return completed_[2 * of.imputed + 1];
   }
@@ -44,7 +46,8 @@ class Predictors {
         filled[response.gaps.of(design_.gaps)[gap]] = cells[response.first_cell + gap];
       });
       each(team, [&](auto rows) {
-        rows.store(completed(response), component.traits.logarithmic ? exp(rows.load(filled)) : rows.load(filled));
+        rows.store(completed(response),
+                   component.traits.logarithmic ? exp(rows.load(filled)) : rows.load(filled));
       });
     }
   }
@@ -81,8 +84,8 @@ class Predictors {
 
   // out += multiplier * each row's entry of `by_level`. A membership counts by its weight, or its square.
   template <class Team, class T>
-  CALIBRANT_OUTLINE void spread(const Team& team, const TermModel& term, const Real* by_level, const T* multiplier,
-                                bool squared, Real* out) const {
+  CALIBRANT_OUTLINE void spread(const Team& team, const TermModel& term, const Real* by_level,
+                                const T* multiplier, bool squared, Real* out) const {
     for (int membership = term.memberships.first; membership < term.memberships.end(); ++membership) {
       const int* levels = design_.row_levels.data + offset(membership, design_.stride());
       const int weighted = design_.membership_weights[membership];
@@ -132,7 +135,8 @@ class Predictors {
 
   // Sets the derivatives in the coefficients, and adds to those in the imputed cells.
   template <class Team>
-  CALIBRANT_OUTLINE void differentiate(const Team& team, const Real* parameters, Real* parameter_slopes) const {
+  CALIBRANT_OUTLINE void differentiate(const Team& team, const Real* parameters,
+                                       Real* parameter_slopes) const {
     for (int index = 0; index < design_.predictors.count(); ++index) {
       const Range columns = design_.predictors[index].columns;
       for (int first = columns.first; first < columns.end(); first += kTogether) {
@@ -140,7 +144,8 @@ class Predictors {
                               parameter_slopes);
       }
       for (int k = columns.first; k < columns.end() && design_.imputed_responses > 0; ++k) {
-        if (design_.column_responses[k] >= 0) differentiate_imputed(team, index, k, parameters, parameter_slopes);
+        if (design_.column_responses[k] >= 0)
+          differentiate_imputed(team, index, k, parameters, parameter_slopes);
       }
     }
   }

@@ -6,7 +6,8 @@
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// The description numbers its rows. After them come the likelihood's constant, and the least of each response.
+// The description numbers its rows. After them come the likelihood's constant, and the least of each
+// response.
 template <class T>
 struct PreparedData {
   Matrix<T> rows;

@@ -23,7 +23,8 @@ struct RegressionSetup {
         parameters(arena.take<double>(design.parameters.size)),
         slopes(arena.take<double>(design.parameters.size)),
         cells(arena.take<double>(design.cells)),
-        noise(arena.take_padded<double>(larger(design.shape.rows, design.effects + kPadding * design.largest_term))),
+        noise(arena.take_padded<double>(
+            larger(design.shape.rows, design.effects + kPadding * design.largest_term))),
         prepared(arena.take<double>(PreparedData<double>::size(design))) {}
 };
 
@@ -40,8 +41,9 @@ CALIBRANT_INLINE void each_cell(const Team& team, const RegressionDesign& design
 
 template <class Team>
 CALIBRANT_OUTLINE double likelihood_of_values(const Team& team, const RegressionDesign& design,
-                                              const RegressionSetup& setup, const PreparedData<const double>& data,
-                                              const double* values, double* pointwise) {
+                                              const RegressionSetup& setup,
+                                              const PreparedData<const double>& data, const double* values,
+                                              double* pointwise) {
   const Predictors<double>& predictors = setup.likelihood.predictors();
   const double* effects = values + design.parameters.size;
   to_parameters(team, design, setup.roots, values, setup.parameters);
@@ -85,8 +87,9 @@ CALIBRANT_OUTLINE bool draw_regression_prior(const Team& team, const RegressionD
   for (const TermModel& term : design.terms) {
     for_each(team, term.levels.count, [&](int level) {
       for (int i = 0; i < term.size(); ++i) {
-        effects[term.place(i, level)] =
-            series(0, i + 1, [&](int j) { return setup.roots.root(term)[i][j] * setup.noise[term.place(j, level)]; });
+        effects[term.place(i, level)] = series(0, i + 1, [&](int j) {
+          return setup.roots.root(term)[i][j] * setup.noise[term.place(j, level)];
+        });
       }
     });
   }
@@ -115,8 +118,8 @@ struct Regression : Description {
 
   // Simulated data lack the cells that the study's do.
   template <class Team>
-  CALIBRANT_HD void hide(const Team& team, std::uint64_t /*seed*/, std::int64_t /*replication*/, Responses data,
-                         double* values) const {
+  CALIBRANT_HD void hide(const Team& team, std::uint64_t /*seed*/, std::int64_t /*replication*/,
+                         Responses data, double* values) const {
     double* hidden = values + this->parameters.size + this->effects;
     for (const ResponseModel& response : this->responses) {
       for_each(team, response.gaps.count, [&](int gap) {

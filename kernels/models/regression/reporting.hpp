@@ -1,39 +1,17 @@
-// Between the parameters that priors describe and the values that users know: intercepts at zero and not at the
-// columns' means, correlations and not partial ones, and a mixture's shares of 1.
+// Between the parameters that priors describe and the values that users know: intercepts at zero and not at
+// the columns' means, correlations and not partial ones, and a mixture's shares of 1.
 #pragma once
 
 #include "kernels/models/regression/labels.hpp"
+#include "kernels/models/regression/rescaling.hpp"
 #include "kernels/models/regression/term_roots.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
-// `direction` is -1 from the means to zero, and +1 back.
-CALIBRANT_HD inline void move_intercepts(const RegressionDesign& design, double* numbers, double direction) {
-  for (const PredictorModel& predictor : design.predictors) {
-    const double shift = series(predictor.columns.first, predictor.columns.end(),
-                                [&](int k) { return design.means[k] * numbers[k]; });
-    for (int k = predictor.intercepts.first; k < predictor.intercepts.end(); ++k) {
-      numbers[k] += direction * predictor.sign * shift;
-    }
-  }
-}
-
-CALIBRANT_HD inline void scale_shares(const RegressionDesign& design, const ResponseModel& response,
-                                      double* numbers) {
-  double total = 0;
-  for (const ComponentModel& component : response.components.of(design.components)) {
-    if (component.share < 0 || design.slots[component.share].parameter < 0) return;
-    total += numbers[design.slots[component.share].parameter];
-  }
-  for (const ComponentModel& component : response.components.of(design.components)) {
-    numbers[design.slots[component.share].parameter] /= total;
-  }
-}
-
 // In place. `roots` must have been set from the same parameters, if any are correlations.
 template <class Team>
-CALIBRANT_OUTLINE void to_values(const Team& team, const RegressionDesign& design, const TermRoots<double>& roots,
-                                 double* numbers) {
+CALIBRANT_OUTLINE void to_values(const Team& team, const RegressionDesign& design,
+                                 const TermRoots<double>& roots, double* numbers) {
   once(team, [&] {
     for (const CorrelatedEffects& block : design.blocks) {
       for (int k = block.partials.first; k < block.partials.end(); ++k) numbers[k] = roots.correlations()[k];
@@ -48,7 +26,8 @@ CALIBRANT_OUTLINE void to_values(const Team& team, const RegressionDesign& desig
 
 template <class Team>
 CALIBRANT_OUTLINE void to_parameters(const Team& team, const RegressionDesign& design,
-                                     const TermRoots<double>& roots, const double* values, double* parameters) {
+                                     const TermRoots<double>& roots, const double* values,
+                                     double* parameters) {
   once(team, [&] {
     for (int k = 0; k < design.parameters.count(); ++k) parameters[k] = values[k];
     move_intercepts(design, parameters, 1);

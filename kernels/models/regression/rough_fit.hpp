@@ -20,11 +20,15 @@ class RoughFit {
         fit_(arena.take<double>(design.shape.values)) {}
 
   [[nodiscard]] CALIBRANT_INLINE const RowLikelihood<double>& likelihood() const { return likelihood_; }
-  [[nodiscard]] CALIBRANT_INLINE const Predictors<double>& predictors() const { return likelihood_.predictors(); }
+  [[nodiscard]] CALIBRANT_INLINE const Predictors<double>& predictors() const {
+    return likelihood_.predictors();
+  }
   [[nodiscard]] CALIBRANT_INLINE const Backfit<Team>& backfit() const { return backfit_; }
   // The parameters, the effects, then the imputed cells in working form.
   [[nodiscard]] CALIBRANT_INLINE double* fit() const { return fit_; }
-  [[nodiscard]] CALIBRANT_INLINE double* cells() const { return fit_ + design_.parameters.size + design_.effects; }
+  [[nodiscard]] CALIBRANT_INLINE double* cells() const {
+    return fit_ + design_.parameters.size + design_.effects;
+  }
   [[nodiscard]] CALIBRANT_INLINE double* spare() const { return by_row_[0]; }
 
   CALIBRANT_HD void predict(const Team& team, int predictor, const double* effects) const {
@@ -32,7 +36,8 @@ class RoughFit {
     for (const TermModel& term : design_.terms) predictors().add_effects(team, term, effects, predictor);
   }
 
-  CALIBRANT_OUTLINE void run(const Team& team, Responses data, const RowStatistics<double>& out, int split) const {
+  CALIBRANT_OUTLINE void run(const Team& team, Responses data, const RowStatistics<double>& out,
+                             int split) const {
     const int parameters = design_.parameters.count();
     for_each(team, design_.shape.values, [&](int k) {
       fit_[k] = k < parameters ? design_.parameters[k].centre : 0;
@@ -70,7 +75,8 @@ class RoughFit {
 
   // To a value on its working scale; a predictor, through its intercept.
   CALIBRANT_HD void set_slot(const FamilySlot& slot, double working) const {
-    const double value = undo_link(slot.predictor < 0 ? LinkFunction::identity : slot.link, slot.scale, working);
+    const double value =
+        undo_link(slot.predictor < 0 ? LinkFunction::identity : slot.link, slot.scale, working);
     if (slot.predictor < 0) return set(slot.parameter, value);
     const Range intercepts = design_.predictors[slot.predictor].intercepts;
     if (intercepts.count > 0) set(intercepts.first, value);
@@ -84,24 +90,27 @@ class RoughFit {
     for (int k = 0; k < response.thresholds.count; ++k) {
       below += 0.5 + sum(team, design_.shape.rows, [&](int row) { return y[row] == k ? 1.0 : 0.0; });
       once(team, [&] {
-        fit_[response.thresholds.first + k] =
-            undo_link(design_.slot(design_.component(response)).link, WorkingScale::logit, log(below / (total - below)));
+        fit_[response.thresholds.first + k] = undo_link(design_.slot(design_.component(response)).link,
+                                                        WorkingScale::logit, log(below / (total - below)));
         out.errors[response.thresholds.first + k] = sqrt(1 / below + 1 / (total - below));
       });
     }
   }
 
-  // Fits mu to the rows that `counts`. Returns the residuals' SD, and leaves them in the scores over their weights.
+  // Fits mu to the rows that `counts`. Returns the residuals' SD, and leaves them in the scores over their
+  // weights.
   template <class Counts>
-  CALIBRANT_HD double regress(const Team& team, const ResponseModel& response, const ComponentModel& component,
-                              const double* y, const RowStatistics<double>& out, Counts counts) const {
+  CALIBRANT_HD double regress(const Team& team, const ResponseModel& response,
+                              const ComponentModel& component, const double* y,
+                              const RowStatistics<double>& out, Counts counts) const {
     const FamilySlot& mu = design_.slot(component);
     const int rows = design_.shape.rows;
     double* targets = spare();
     for_each(team, design_.stride(), [&](int row) {
       targets[row] = kNaN;
       if (row >= rows || is_gap(y[row]) || !counts(row)) return;
-      const double rough = rough_predictor(component.family, y[row], design_.known_or(response.trials, row, 1));
+      const double rough =
+          rough_predictor(component.family, y[row], design_.known_or(response.trials, row, 1));
       const double target = undo_link(mu.link, mu.scale, rough);
       if (isfinite(target)) targets[row] = target;
     });
@@ -150,13 +159,15 @@ class RoughFit {
     const bool mixed = response.components.count > 1;
     const auto counts = [&](int row) { return !mixed || components()[row] == number; };
     const double sd = regress(team, response, component, y, out, counts);
-    const double share = mixed ? (1 + sum(team, design_.shape.rows, [&](int row) { return counts(row) ? 1.0 : 0.0; })) /
-                                     design_.shape.rows
-                               : 1;
+    const double share =
+        mixed ? (1 + sum(team, design_.shape.rows, [&](int row) { return counts(row) ? 1.0 : 0.0; })) /
+                    design_.shape.rows
+              : 1;
     const FamilySlot& mu = design_.slot(component);
     once(team, [&] {
       const int delay = component.traits.delay;
-      if ((component.traits.shifts || delay >= 0) && is_native(mu.link, mu.scale)) set_slot(design_.slot(component, 1), log(sd));
+      if ((component.traits.shifts || delay >= 0) && is_native(mu.link, mu.scale))
+        set_slot(design_.slot(component, 1), log(sd));
       if (delay >= 0) set_slot(design_.slot(component, delay), log(0.3 * out.data.least[index]));
       if (!mixed || design_.slots[component.share].parameter < 0) return;
       double total = 0;
@@ -170,7 +181,8 @@ class RoughFit {
     for_each(team, response.gaps.count, [&](int gap) {
       const double eta = predictors().values()[mu.predictor][response.gaps.of(design_.gaps)[gap]];
       cells()[response.first_cell + gap] = apply_link(mu.link, mu.scale, eta).value;
-      out.errors[design_.parameters.size + response.first_cell + gap] = sd > 0 && is_native(mu.link, mu.scale) ? sd : 1;
+      out.errors[design_.parameters.size + response.first_cell + gap] =
+          sd > 0 && is_native(mu.link, mu.scale) ? sd : 1;
     });
     predictors().complete(team, out.data.rows, cells());
   }

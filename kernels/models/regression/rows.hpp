@@ -1,5 +1,5 @@
-// A regression of any family, evaluated row by row. Its coordinates are the parameters', the group effects', then
-// the imputed cells in their families' working form.
+// A regression of any family, evaluated row by row. Its coordinates are the parameters', the group effects',
+// then the imputed cells in their families' working form.
 #pragma once
 
 #include "kernels/models/regression/coordinates.hpp"
@@ -44,7 +44,8 @@ struct RowRegression : Regression<RowRegressionDescription> {
   };
 
   template <class Team>
-  CALIBRANT_OUTLINE bool summarise(const Team& team, Responses data, double* statistics, Arena scratch) const {
+  CALIBRANT_OUTLINE bool summarise(const Team& team, Responses data, double* statistics,
+                                   Arena scratch) const {
     const RowStatistics<double> out(statistics, *this);
     prepare_data(team, *this, data, out.data);
     RegressionPilot<Team>(scratch, *this).run(team, data, out);
@@ -53,21 +54,25 @@ struct RowRegression : Regression<RowRegressionDescription> {
       const ResponseModel& response = responses[index];
       // From here on it is the capped parameter's ceiling.
       if (response.capped >= 0) {
-        once(team, [&] { out.data.least[index] = ceiling_of(parameters[response.capped], out.data.least[index]); });
+        once(team,
+             [&] { out.data.least[index] = ceiling_of(parameters[response.capped], out.data.least[index]); });
       }
       const ComponentModel& first = component(response);
       if (!first.traits.shifts || response.errors >= 0 || slot(first, 1).parameter < 0) continue;
       const double* y = out.data.rows[first.first];
-      const double squares = dot(team, y, y, shape.rows);
-      resolved = resolved && shape.rows * square(out.estimates[slot(first, 1).parameter] / kFinestNoise) > squares;
+      const double size = dot(team, y, y, shape.rows);
+      resolved =
+          resolved && shape.rows * square(out.estimates[slot(first, 1).parameter] / kFinestNoise) > size;
     }
     return resolved;
   }
 
   template <class Team>
-  CALIBRANT_OUTLINE void start(const Team& team, const double* statistics, Start out, Arena /*scratch*/) const {
+  CALIBRANT_OUTLINE void start(const Team& team, const double* statistics, Start out,
+                               Arena /*scratch*/) const {
     const RowStatistics<const double> pilot(statistics, *this);
-    for_each(team, parameters.count(), [&](int k) { set_start(out, parameters[k], pilot.estimates[k], pilot.errors[k]); });
+    for_each(team, parameters.count(),
+             [&](int k) { set_start(out, parameters[k], pilot.estimates[k], pilot.errors[k]); });
     for_each(team, effects + cells, [&](int index) {
       const int i = free_parameters + index;
       const int cell = parameters.count() + index - effects;
@@ -85,14 +90,16 @@ struct RowRegression : Regression<RowRegressionDescription> {
     const RowStatistics<const Real> pilot(statistics, *this);
     const Predictors<Real>& linear = work.likelihood.predictors();
     Real log_prior = work.coordinates.set(team, position, pilot.data.least);
-    log_prior += evaluate_priors(team, parameters, work.coordinates.plain(), work.values, work.slopes, gradient);
+    log_prior +=
+        evaluate_priors(team, parameters, work.coordinates.plain(), work.values, work.slopes, gradient);
     log_prior += place_effects(team, pilot, position, work);
     const Real of_data = work.likelihood.evaluate(team, pilot.data, work.values, work.parameter_slopes);
 
-    work.sampled.pull_back(team, pilot, linear, work.values, position + free_parameters, gradient + free_parameters,
-                           work.parameter_slopes);
+    work.sampled.pull_back(team, pilot, linear, work.values, position + free_parameters,
+                           gradient + free_parameters, work.parameter_slopes);
     linear.differentiate(team, work.values, work.parameter_slopes);
-    for_each(team, cells, [&](int cell) { gradient[free_parameters + effects + cell] = linear.cell_slopes()[cell]; });
+    for_each(team, cells,
+             [&](int cell) { gradient[free_parameters + effects + cell] = linear.cell_slopes()[cell]; });
     for_each(team, parameters.count(),
              [&](int k) { add_gradient(parameters[k], work.slopes[k], work.parameter_slopes[k], gradient); });
     work.coordinates.pull_back(team, gradient);
@@ -105,8 +112,8 @@ struct RowRegression : Regression<RowRegressionDescription> {
   }
 
   template <class Team>
-  CALIBRANT_OUTLINE void report(const Team& team, const double* statistics, const double* position, Random* random,
-                                double* values, Arena scratch) const {
+  CALIBRANT_OUTLINE void report(const Team& team, const double* statistics, const double* position,
+                                Random* random, double* values, Arena scratch) const {
     const Work<double> work(scratch, *this);
     const RowStatistics<const double> pilot(statistics, *this);
     work.coordinates.set(team, position, pilot.data.least);
@@ -129,14 +136,15 @@ struct RowRegression : Regression<RowRegressionDescription> {
   template <class Team>
   CALIBRANT_HD double log_likelihood(const Team& team, const double* statistics, const double* values,
                                      Arena scratch) const {
-    return likelihood_of_values(team, *this, RegressionSetup(scratch, *this), {statistics, *this}, values, nullptr);
+    return likelihood_of_values(team, *this, RegressionSetup(scratch, *this), {statistics, *this}, values,
+                                nullptr);
   }
 
  private:
   // Sets the predictors too.
   template <class Real, class Team>
-  CALIBRANT_INLINE Real place_effects(const Team& team, const RowStatistics<const Real>& pilot, const Real* position,
-                                      const Work<Real>& work) const {
+  CALIBRANT_INLINE Real place_effects(const Team& team, const RowStatistics<const Real>& pilot,
+                                      const Real* position, const Work<Real>& work) const {
     const Predictors<Real>& linear = work.likelihood.predictors();
     if (imputed_responses > 0) linear.complete(team, pilot.data.rows, position + free_parameters + effects);
     linear.set_all(team, work.values);

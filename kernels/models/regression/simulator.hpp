@@ -10,7 +10,8 @@ class RegressionSimulator {
  public:
   // `noise` is a padded row of scratch.
   CALIBRANT_HD RegressionSimulator(const Team& team, const RegressionDesign& design,
-                                   const SlotArguments<double>& slots, const double* parameters, double* noise)
+                                   const SlotArguments<double>& slots, const double* parameters,
+                                   double* noise)
       : team_(team), design_(design), slots_(slots), parameters_(parameters), noise_(noise) {}
 
   CALIBRANT_OUTLINE void draw(Random& random, const double* effects, Responses data) const {
@@ -18,8 +19,8 @@ class RegressionSimulator {
     for (int index = 0; index < design_.responses.count(); ++index) {
       const ResponseModel& response = design_.responses[index];
       const ComponentModel& last = design_.component(response, response.components.count - 1);
-      for (int slot = design_.component(response).slots.first; slot < larger(last.slots.end(), last.share + 1);
-           ++slot) {
+      for (int slot = design_.component(response).slots.first;
+           slot < larger(last.slots.end(), last.share + 1); ++slot) {
         const int predictor = design_.slots[slot].predictor;
         if (predictor < 0) continue;
         predictors.set(team_, predictor, parameters_);
@@ -28,7 +29,8 @@ class RegressionSimulator {
       double* out = data[response.data_column];
       draw_rows(response, random, index, out);
       for_each(team_, design_.stride(), [&](int row) {
-        if (response.imputed >= 0) predictors.completed(response)[row] = row < design_.shape.rows ? out[row] : 0;
+        if (response.imputed >= 0)
+          predictors.completed(response)[row] = row < design_.shape.rows ? out[row] : 0;
         if (response.censored.lower >= 0 && row < design_.shape.rows) censor(response, row, data);
       });
     }
@@ -48,7 +50,8 @@ class RegressionSimulator {
     return random.branch((2 * response + use) * design_.shape.rows + row);
   }
 
-  CALIBRANT_OUTLINE void draw_rows(const ResponseModel& response, Random& random, int number, double* out) const {
+  CALIBRANT_OUTLINE void draw_rows(const ResponseModel& response, Random& random, int number,
+                                   double* out) const {
     const int rows = design_.shape.rows;
     const ComponentModel& first = design_.component(response);
     if (first.traits.kind != FamilyKind::plain) {
@@ -71,7 +74,8 @@ class RegressionSimulator {
       const Arguments<Wide> arguments = slots_.set_all(team_, response, component, parameters_);
       for_each(team_, rows, [&](int row) {
         if (response.components.count > 1 && noise_[row] != index) return;
-        const Point<double> at{at_row(arguments[0], row), at_row(arguments[1], row), at_row(arguments[2], row)};
+        const Point<double> at{at_row(arguments[0], row), at_row(arguments[1], row),
+                               at_row(arguments[2], row)};
         double y = 0;
         if (bulk) {
           y = at[0] + exp(at[1]) * noise_[row];
@@ -93,7 +97,8 @@ class RegressionSimulator {
     for_each(team_, design_.shape.rows, [&](int row) {
       Random own = stream(random, number, row, 1);
       std::array<double, kMostMixedComponents> odds{};
-      for (int k = 1; k < response.components.count; ++k) odds[k - 1] = at_row(shares[k], row) - at_row(shares[0], row);
+      for (int k = 1; k < response.components.count; ++k)
+        odds[k - 1] = at_row(shares[k], row) - at_row(shares[0], row);
       const double chosen = draw_categorical(odds.data(), 1, response.components.count - 1, own);
       noise_[row] = is_gap(chosen) ? 0 : chosen;
     });
@@ -110,7 +115,8 @@ class RegressionSimulator {
       if (!isfinite(y) || (y > lower && y <= upper)) return y;
     }
     const auto odds = [&](double y) {
-      const Wide found = odds_below(component.family, Wide(y), Wide(trials), {Wide(at[0]), Wide(at[1]), Wide(at[2])}).value;
+      const Wide found =
+          odds_below(component.family, Wide(y), Wide(trials), {Wide(at[0]), Wide(at[1]), Wide(at[2])}).value;
       return *as_scalars(&found);
     };
     const double y = bisect(odds, odds_between(odds(lower), odds(upper), random.uniform()), lower, upper);
@@ -120,7 +126,9 @@ class RegressionSimulator {
   // The log odds of a chance this `share` of the way between two others, worked out in the nearer tail.
   CALIBRANT_HD static double odds_between(double low, double high, double share) {
     const double side = low > 0 ? -1 : 1;
-    const auto log_tail = [&](double odds) { return smaller(side * odds, 0.0) - std::log1p(exp(-abs(odds))); };
+    const auto log_tail = [&](double odds) {
+      return smaller(side * odds, 0.0) - std::log1p(exp(-abs(odds)));
+    };
     const double far = log_tail(side > 0 ? low : high);
     const double near = log_tail(side > 0 ? high : low);
     const double chosen = near + log(share + (1 - share) * exp(far - near));
@@ -135,7 +143,8 @@ class RegressionSimulator {
     lower = larger(lower, -kLargest);
     upper = smaller(upper, +kLargest);
     for (int round = 0; round < 60; ++round) {
-      const double middle = kFinest * std::sinh(0.5 * (std::asinh(lower / kFinest) + std::asinh(upper / kFinest)));
+      const double middle =
+          kFinest * std::sinh(0.5 * (std::asinh(lower / kFinest) + std::asinh(upper / kFinest)));
       if (middle > lower && middle < upper) (odds(middle) < target ? lower : upper) = middle;
     }
     return isfinite(target) ? upper : kNaN;

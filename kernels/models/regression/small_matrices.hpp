@@ -1,4 +1,5 @@
-// One member's algebra on the effects of one level. The commonest sizes are compiled apart, and stay in registers.
+// One member's algebra on the effects of one level. The commonest sizes are compiled apart, and stay in
+// registers.
 #pragma once
 
 #include <array>
@@ -15,7 +16,8 @@ class Squares {
   static constexpr int kMostMembers = 32;
 
   CALIBRANT_INLINE static Real* take(Arena& arena, int largest) {
-    return arena.take<Real>(offset(RealTraits<Real>::kLanes == 1 ? kMostMembers : 1, kCount * square(largest)));
+    return arena.take<Real>(
+        offset(RealTraits<Real>::kLanes == 1 ? kMostMembers : 1, kCount * square(largest)));
   }
 
   CALIBRANT_INLINE Squares(Real* room, int member, int size)
@@ -32,7 +34,7 @@ class Squares {
   }
 
  private:
-  std::array<Real, static_cast<std::size_t>(kCount* Fixed* Fixed + 1)> own_;
+  std::array<Real, static_cast<std::size_t>(kCount * Fixed * Fixed + 1)> own_;
   Real* shared_;
   int size_;
 };
@@ -64,7 +66,8 @@ struct SmallRoot {
     Real volume = lift<Real>(1);
     for (int i = 0; i < size; ++i) {
       for (int j = 0; j <= i; ++j) {
-        const Real rest = lower[i][j] - short_sum<Real>(0, j, [&](int k) { return lower[i][k] * lower[j][k]; });
+        const Real rest =
+            lower[i][j] - short_sum<Real>(0, j, [&](int k) { return lower[i][k] * lower[j][k]; });
         lower[i][j] = j < i ? rest * lower[j][j] : lift<Real>(1) / sqrt(rest);
       }
       volume *= lower[i][i];
@@ -75,8 +78,8 @@ struct SmallRoot {
   // These divide in place, by L and by its transpose, a vector whose elements are `step` apart.
   CALIBRANT_INLINE void solve(Real* x, int step = 1) const {
     for (int i = 0; i < size; ++i) {
-      x[i * step] =
-          (x[i * step] - short_sum<Real>(0, i, [&](int k) { return lower[i][k] * x[k * step]; })) * lower[i][i];
+      x[i * step] = (x[i * step] - short_sum<Real>(0, i, [&](int k) { return lower[i][k] * x[k * step]; })) *
+                    lower[i][i];
     }
   }
   CALIBRANT_INLINE void solve_transposed(Real* x, int step = 1) const {

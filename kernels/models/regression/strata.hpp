@@ -56,16 +56,17 @@ class StrataLikelihood {
     const int columns = model_.predictors[0].columns.count;
     for_each(team, model_.line_starts.count(), [&](int index) {
       const double* x = line(index);
-      residuals_[index] = data.projections[index] - short_sum<Real>(model_.line_starts[index], columns, [&](int k) {
-                            return lift<Real>(x[k]) * parameters[k];
-                          });
+      residuals_[index] =
+          data.projections[index] - short_sum<Real>(model_.line_starts[index], columns,
+                                                    [&](int k) { return lift<Real>(x[k]) * parameters[k]; });
     });
-    return *data.within_remainder + sum(team, model_.within.axes, [&](int axis) { return square(residuals_[axis]); });
+    return *data.within_remainder +
+           sum(team, model_.within.axes, [&](int axis) { return square(residuals_[axis]); });
   }
 
   template <class Team>
-  CALIBRANT_OUTLINE Real evaluate(const Team& team, const StrataStatistics<const Real>& data, const Real* parameters,
-                                  Real* slopes) const {
+  CALIBRANT_OUTLINE Real evaluate(const Team& team, const StrataStatistics<const Real>& data,
+                                  const Real* parameters, Real* slopes) const {
     const Real variance = square(sigma(parameters));
     const Real weight = lift<Real>(1) / variance;
     const Real degrees = lift<Real>(model_.shape.rows - model_.effects);
@@ -75,8 +76,9 @@ class StrataLikelihood {
     Sloped<Real> deviance{degrees * log(variance) + misfit, (misfit - degrees) * weight};
     if (model_.size > 0) {
       roots_.set(team, parameters);
-      const Sloped<Real> between = with_squares(
-          team, room_, model_.size, [&](auto squares) { return this->evaluate_strata(team, squares, data, variance); });
+      const Sloped<Real> between = with_squares(team, room_, model_.size, [&](auto squares) {
+        return this->evaluate_strata(team, squares, data, variance);
+      });
       deviance = {deviance.value + between.value, deviance.slope + between.slope};
       roots_.pull_back(team, parameters, slopes);
     }
@@ -97,7 +99,8 @@ class StrataLikelihood {
   // Weights the residuals by their precisions, and leaves the derivatives in the root.
   template <class Team, class Room>
   CALIBRANT_OUTLINE Sloped<Real> evaluate_strata(const Team& team, Room room,
-                                                 const StrataStatistics<const Real>& data, Real variance) const {
+                                                 const StrataStatistics<const Real>& data,
+                                                 Real variance) const {
     const int size = room.size();
     const Matrix<Real> root{roots_.root(model_.terms[0]).data, size};
     const Matrix<Real> root_slopes = room.zeroed(0);
@@ -127,11 +130,13 @@ class StrataLikelihood {
       deviance += weigh_scatter(room, stratum, data.remainders + offset(index, size * size), p, second);
       for (int i = 0; i < size; ++i) {
         trace += second[i][i];
-        for (int j = 0; j < size; ++j) first[i][j] = short_sum<Real>(0, size, [&](int k) { return second[i][k] * b[k][j]; });
+        for (int j = 0; j < size; ++j)
+          first[i][j] = short_sum<Real>(0, size, [&](int k) { return second[i][k] * b[k][j]; });
       }
       for (int i = 0; i < size; ++i) {
         for (int j = 0; j <= i; ++j) {
-          root_slopes[i][j] += short_sum<Real>(0, size, [&](int k) { return lift<Real>(x[k][i]) * first[k][j]; });
+          root_slopes[i][j] +=
+              short_sum<Real>(0, size, [&](int k) { return lift<Real>(x[k][i]) * first[k][j]; });
         }
       }
     });
@@ -141,8 +146,8 @@ class StrataLikelihood {
 
   // With scatter S, returns tr(P S) and sets `out` to P S P - units * P.
   template <class Room>
-  CALIBRANT_INLINE Real weigh_scatter(Room& room, const Stratum& stratum, const Real* remainder, Matrix<Real> p,
-                                      Matrix<Real> out) const {
+  CALIBRANT_INLINE Real weigh_scatter(Room& room, const Stratum& stratum, const Real* remainder,
+                                      Matrix<Real> p, Matrix<Real> out) const {
     const int size = room.size();
     const Matrix<Real> scatter = room[3];
     const Matrix<Real> product = room[4];

@@ -1,9 +1,9 @@
 // How the parameters set the cells of a model's matrices, and how derivatives flow back.
 #pragma once
 
+#include "kernels/models/partial_correlations.hpp"
 #include "kernels/models/sem/description.hpp"
 #include "kernels/models/sem/expression.hpp"
-#include "kernels/models/partial_correlations.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 

@@ -76,8 +76,9 @@ struct SemModel : SemDescription {
   }
 
   template <class Team>
-  CALIBRANT_HD void hide(const Team& team, std::uint64_t seed, std::int64_t replication,
-                         Responses data, double* /*values*/) const { hide_cells(team, *this, seed, replication, data);
+  CALIBRANT_HD void hide(const Team& team, std::uint64_t seed, std::int64_t replication, Responses data,
+                         double* /*values*/) const {
+    hide_cells(team, *this, seed, replication, data);
   }
 
   template <class Team>

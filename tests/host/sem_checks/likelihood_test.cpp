@@ -9,7 +9,7 @@
 
 #include "host/model/model.hpp"
 #include "kernels/engine.hpp"
-#include "tests/validation/sem_studies.hpp"
+#include "tests/validation/studies.hpp"
 
 namespace calibrant {
 namespace {

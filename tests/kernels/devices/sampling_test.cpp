@@ -26,8 +26,8 @@ std::vector<double> fingerprint(const CompiledModel& model, const kernels::Calib
 TEST_P(Sampling, FindsAConjugatePosterior) {
   constexpr int kRows = 8;
   RegressionSpec spec = regression("gaussian", kRows, 0);
-  spec.response = {1, 4, 2, 6, 3, 5, 0, 3};
-  spec.auxiliary_prior = kernels::constant_parameter(2);
+  response_of(spec) = {1, 4, 2, 6, 3, 5, 0, 3};
+  sigma_of(spec) = kernels::constant_parameter(2);
   const CompiledModel model = compile(spec);
   const kernels::SamplingRequest request{1, {.chains = 3, .draws = emulated() ? 1000 : 20'000}, {0}};
   const std::vector<double> draws =
@@ -43,8 +43,8 @@ TEST_P(Sampling, FindsAGroupEffectsPosterior) {
   constexpr int kRows = 20;
   constexpr int kSuccesses = 15;
   RegressionSpec spec = regression("bernoulli", kRows, 0, {1});
-  spec.intercept_prior.reset();
-  std::fill(spec.response.begin() + kSuccesses, spec.response.end(), 0);
+  spec.predictors[0].intercept.reset();
+  std::fill(response_of(spec).begin() + kSuccesses, response_of(spec).end(), 0);
   double mass = 0;
   double sd_moment = 0;
   double effect_moment = 0;

@@ -64,7 +64,7 @@ TEST(Calibration, CountsFitsThatNeverMeetTheLimits) {
 
 TEST(Calibration, CountsDataThatOverflow) {
   RegressionSpec spec = regression("lognormal", 10, 0);
-  spec.intercept_prior = prior("normal", {2000, 1});
+  set_intercept(spec, prior("normal", {2000, 1}));
   const CompiledModel model = compile(spec);
   for (const kernels::FitRecord& fit : fits_of(model, request_for(model, 3, 5)))
     EXPECT_EQ(fit.failure, FitFailure::simulation);
@@ -72,7 +72,7 @@ TEST(Calibration, CountsDataThatOverflow) {
 
 TEST(Calibration, CountsDataWhoseNoiseIsLostToRounding) {
   for (RegressionSpec spec : {regression("gaussian", 30, 0, {3}), regression("gaussian", 30, 0, {3, 2})}) {
-    spec.intercept_prior = prior("normal", {1e17, 1});
+    set_intercept(spec, prior("normal", {1e17, 1}));
     const CompiledModel model = compile(spec);
     EXPECT_EQ(fits_of(model, request_for(model, 1, 5)).at(0).failure, FitFailure::simulation);
   }
@@ -108,20 +108,20 @@ TEST(Calibration, FewDrawsGetLimitsThatTheyCanMeet) {
 
 TEST(Calibration, LeavesOutAFixedInterceptOverCentredPredictors) {
   RegressionSpec spec = regression("gaussian", 3, 1);
-  spec.coefficients[0].column = {0.1, 0.2, -0.3};
-  spec.intercept_prior = kernels::constant_parameter(5);
+  coefficients_of(spec)[0].column = {0.1, 0.2, -0.3};
+  set_intercept(spec, kernels::constant_parameter(5));
   EXPECT_TRUE(compile(spec).parameters[0].constant);
 }
 
 TEST(Calibration, HoldsInAnyUnits) {
   RegressionSpec spec = regression("gaussian", 40, 2, {6});
-  spec.intercept_prior = prior("normal", {5e9, 1e4});
-  spec.auxiliary_prior = spread_prior("gamma", {3, 1e-3});
-  spec.terms[0].sd_prior = spread_prior("normal", {0, 2e3});
-  for (double& x : spec.coefficients[0].column) x = 1e9 * (x + 100);
-  spec.coefficients[0].prior = prior("normal", {0, 1e-5});
-  for (double& x : spec.coefficients[1].column) x *= 1e-6;
-  spec.coefficients[1].prior = prior("normal", {0, 1e11});
+  set_intercept(spec, prior("normal", {5e9, 1e4}));
+  sigma_of(spec) = spread_prior("gamma", {3, 1e-3});
+  spec.terms[0].effects[0].sd.prior = spread_prior("normal", {0, 2e3});
+  for (double& x : coefficients_of(spec)[0].column) x = 1e9 * (x + 100);
+  coefficients_of(spec)[0].prior = prior("normal", {0, 1e-5});
+  for (double& x : coefficients_of(spec)[1].column) x *= 1e-6;
+  coefficients_of(spec)[1].prior = prior("normal", {0, 1e11});
   const CompiledModel model = compile(spec);
   const Calibration verdict = verdict_on(model, request_for(model, 1000, 6, true), kOneThread, kTestAlpha);
   EXPECT_EQ(verdict.calibrated, true);
@@ -131,7 +131,7 @@ TEST(Calibration, HoldsInAnyUnits) {
 // Priors with heavy tails draw effects thousands of scales from their centres.
 TEST(Calibration, HoldsFarFromThePriorsCentre) {
   RegressionSpec spec = regression("gaussian", 40, 3);
-  for (Coefficient& coefficient : spec.coefficients) coefficient.prior = prior("student_t", {0.7, 0, 1});
+  for (Coefficient& coefficient : coefficients_of(spec)) coefficient.prior = prior("student_t", {0.7, 0, 1});
   const CompiledModel model = compile(spec);
   const Calibration verdict = verdict_on(model, request_for(model, 2000, 8), kOneThread, kTestAlpha);
   EXPECT_EQ(verdict.calibrated, true);
@@ -142,8 +142,8 @@ TEST(Calibration, HoldsFarFromThePriorsCentre) {
 TEST(Calibration, NestedEffectsNeedFewGradients) {
   RegressionSpec spec = regression("gaussian", 600, 1, {100, 12});
   for (std::size_t row = 0; row < 600; ++row)
-    spec.terms[1].row_levels[row] = spec.terms[0].row_levels[row] % 12;
-  spec.auxiliary_prior = spread_prior("gamma", {10, 1000});
+    spec.terms[1].memberships[0].row_levels[row] = spec.terms[0].memberships[0].row_levels[row] % 12;
+  sigma_of(spec) = spread_prior("gamma", {10, 1000});
   const CompiledModel model = compile(spec);
   const Calibration verdict = verdict_on(model, request_for(model, 100, 9, true), kOneThread, kTestAlpha);
   EXPECT_EQ(verdict.calibrated, true);

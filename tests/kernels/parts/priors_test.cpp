@@ -32,9 +32,9 @@ std::vector<double> sampled(const CompiledModel& model, int value) {
 template <class Function>
 void expect_mean(const kernels::Parameter& parameter, Function f, double expected) {
   RegressionSpec spec = regression("gaussian", 2, 1);
-  spec.intercept_prior.reset();
-  spec.auxiliary_prior = kernels::constant_parameter(1);
-  spec.coefficients[0] = {"b", {0, 0}, parameter};
+  spec.predictors[0].intercept.reset();
+  sigma_of(spec) = kernels::constant_parameter(1);
+  coefficients_of(spec)[0] = {{"b", parameter}, {0, 0}};
   const CompiledModel model = compile(spec);
   EXPECT_TRUE(has_mean(simulated(model, 0), 1, f, expected)) << "simulated";
   EXPECT_TRUE(has_mean(sampled(model, 0), 1, f, expected)) << "sampled";
@@ -110,7 +110,7 @@ TEST(Priors, LkjTreatsEveryPairAlike) {
 
 TEST(Priors, TheInterceptsHoldsAtThePredictorsMeans) {
   RegressionSpec spec = regression("gaussian", 2, 1);
-  spec.coefficients[0].column = {9, 11};
+  coefficients_of(spec)[0].column = {9, 11};
   // b_Intercept = Intercept - 10 b, and both of those are standard normal.
   EXPECT_TRUE(has_mean(simulated(compile(spec), 0), 1, [](double x) { return x * x; }, 101));
 }

@@ -95,8 +95,7 @@ Calibration verdict_with_fault(Fault fault, std::int64_t simulations, std::uint6
       faulty_worker<Fault::missing_jacobian>, faulty_worker<Fault::returns_prior>};
   RegressionSpec spec = regression("gaussian", fault == Fault::missing_jacobian ? 5 : kRows, 0);
   // With sigma known the posterior is normal, so the planted shift and narrowing have their exact sizes.
-  if (fault == Fault::shifted || fault == Fault::too_narrow)
-    spec.auxiliary_prior = kernels::constant_parameter(1);
+  if (fault == Fault::shifted || fault == Fault::too_narrow) sigma_of(spec) = kernels::constant_parameter(1);
   const CompiledModel model = compile(spec);
   const kernels::CalibrationRequest request = request_for(model, simulations, seed);
   CalibrationTally tally = tally_for(model, request);

@@ -1,10 +1,5 @@
 #include "tests/kernels/support/models.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <random>
-
-#include "kernels/families/catalogue.hpp"
 #include "kernels/priors/catalogue.hpp"
 
 namespace calibrant::testing {
@@ -29,12 +24,18 @@ RegressionSpec every_prior() {
       kernels::constant_parameter(0.5),
       kernels::make_parameter("normal", std::vector{0.0, 1.0}, PriorScale::plain, -kernels::kInfinity, 0.5),
       kernels::make_parameter("gamma", std::vector{2.0, 1.0}, PriorScale::plain, 0.5, kernels::kInfinity)};
-  for (std::size_t k = 0; k < priors.size(); ++k) spec.coefficients[k].prior = priors[k];
+  for (std::size_t k = 0; k < priors.size(); ++k) coefficients_of(spec)[k].prior = priors[k];
+  return spec;
+}
+
+RegressionSpec nested(RegressionSpec spec) {
+  std::vector<int>& parents = spec.terms[1].memberships[0].row_levels;
+  for (int row = 0; row < spec.rows; ++row) parents[row] = spec.terms[0].memberships[0].row_levels[row] % 3;
   return spec;
 }
 
 RegressionSpec without_intercept(RegressionSpec spec) {
-  spec.intercept_prior.reset();
+  spec.predictors[0].intercept.reset();
   return spec;
 }
 
@@ -47,34 +48,6 @@ kernels::Parameter prior(std::string_view family, std::initializer_list<double> 
 kernels::Parameter spread_prior(std::string_view family, std::initializer_list<double> arguments,
                                 PriorScale scale) {
   return kernels::make_parameter(family, arguments, scale, 0);
-}
-
-RegressionSpec regression(std::string_view family, int rows, int predictors,
-                          std::initializer_list<int> levels) {
-  std::mt19937 engine(11);
-  const auto uniform = [&] { return (static_cast<double>(engine()) + 0.5) * 0x1p-32; };
-  const std::vector<kernels::FamilyInfo> families = kernels::likelihood_families();
-  const auto info = std::ranges::find(families, family, &kernels::FamilyInfo::name);
-  RegressionSpec spec;
-  spec.family = static_cast<int>(info - families.begin());
-  spec.response.assign(static_cast<std::size_t>(rows), 1);
-  spec.intercept_prior = prior("normal", {0, 1});
-  if (!info->auxiliary.empty()) spec.auxiliary_prior = spread_prior("normal", {0, 1});
-  for (int k = 0; k < predictors; ++k) {
-    Coefficient coefficient{"b_x" + std::to_string(k + 1), {}, prior("normal", {0, 1})};
-    for (int row = 0; row < rows; ++row) coefficient.column.push_back(3 * uniform() - 1);
-    spec.coefficients.push_back(std::move(coefficient));
-  }
-  for (const int count : levels) {
-    const std::string group = "g" + std::to_string(spec.terms.size() + 1);
-    GroupTerm term{"sd_" + group, {}, {}, spread_prior("normal", {0, 1})};
-    for (int level = 0; level < count; ++level)
-      term.effect_names.push_back("r_" + group + "_" + std::to_string(level));
-    for (int row = 0; row < rows; ++row)
-      term.row_levels.push_back(row < count ? row : static_cast<int>(count * uniform()));
-    spec.terms.push_back(std::move(term));
-  }
-  return spec;
 }
 
 CompiledModel with_prior_data(CompiledModel model, std::uint64_t seed) {
@@ -93,6 +66,20 @@ const std::vector<NamedModel>& model_zoo() {
       {"gaussian_crossed", with_prior_data(compile(regression("gaussian", 61, 1, {5, 7})))},
       {"logistic", with_prior_data(compile(without_intercept(regression("bernoulli", 45, 2))))},
       {"logistic_crossed", with_prior_data(compile(regression("bernoulli", 131, 5, {6, 3, 4})))},
+      {"correlated_slopes", with_prior_data(compile(with_slopes(regression("gaussian", 40, 2, {8}), 0, 1)))},
+      {"three_effects", with_prior_data(compile(with_slopes(regression("gaussian", 25, 2, {7}), 0, 2)))},
+      {"known_errors", with_prior_data(compile(known_errors(12, false)))},
+      {"errors_and_sigma", with_prior_data(compile(known_errors(30, true)))},
+      {"nested_slopes", with_prior_data(compile(nested(with_slopes(
+                            with_slopes(regression("gaussian", 50, 2, {6, 3}), 0, 1, false), 1, 2))))},
+      {"multiple_membership", with_prior_data(compile(multiple_membership(35)))},
+      {"location_and_scale", with_prior_data(compile(location_and_scale(45)))},
+      {"cumulative", with_prior_data(compile(regression("cumulative", 37, 1, {3})))},
+      {"categorical", with_prior_data(compile(regression("categorical", 37, 1)))},
+      {"delayed", with_prior_data(compile(regression("shifted_lognormal", 30, 1)))},
+      {"bounded", with_prior_data(compile(bounded("lognormal", 27)))},
+      {"mixture", with_prior_data(compile(ordered_mixture("gaussian", 30)))},
+      {"imputed_predictor", with_prior_data(compile(imputed_predictor(28)))},
       {"cfa", with_prior_data(compile(simple_cfa(101, 2, 3)))},
       {"weakly_signed_cfa", with_prior_data(compile(weakly_signed_cfa(100)))},
       {"intricate_paths", with_prior_data(compile(intricate_paths(131)))},

@@ -9,6 +9,7 @@
 
 #include "host/model/compiled.hpp"
 #include "kernels/engine.hpp"
+#include "tests/kernels/support/regression_models.hpp"
 #include "tests/kernels/support/sem_models.hpp"
 
 namespace calibrant::testing {
@@ -16,11 +17,6 @@ namespace calibrant::testing {
 kernels::Parameter prior(std::string_view family, std::initializer_list<double> arguments);
 kernels::Parameter spread_prior(std::string_view family, std::initializer_list<double> arguments,
                                 kernels::PriorScale scale = kernels::PriorScale::plain);
-
-// Standard normal priors, uncentred predictors, and a group term of unequal groups for each of `levels`.
-// The response is a placeholder.
-RegressionSpec regression(std::string_view family, int rows, int predictors,
-                          std::initializer_list<int> levels = {});
 
 // Compiles the model, and gives it data drawn from its prior.
 CompiledModel with_prior_data(CompiledModel model, std::uint64_t seed = 7);

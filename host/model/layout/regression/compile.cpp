@@ -5,7 +5,7 @@
 
 #include "host/model/layout/regression/layout.hpp"
 #include "host/support/error.hpp"
-#include "kernels/models/regression/reporting.hpp"
+#include "kernels/models/regression/rescaling.hpp"
 
 namespace calibrant {
 namespace {
@@ -20,12 +20,14 @@ void find_constants(RegressionLayout& layout) {
     fixed.push_back(prior.centre);
   }
   for (const kernels::PredictorModel& predictor : design.predictors) {
-    for (int k = predictor.columns.first; k < predictor.columns.end() && predictor.intercepts.count == 1; ++k) {
+    for (int k = predictor.columns.first; k < predictor.columns.end() && predictor.intercepts.count == 1;
+         ++k) {
       if (design.means[k] != 0 && !constant[k]) constant[predictor.intercepts.first] = false;
     }
   }
   kernels::move_intercepts(design, fixed.data(), -1);
-  for (const kernels::ResponseModel& response : design.responses) kernels::scale_shares(design, response, fixed.data());
+  for (const kernels::ResponseModel& response : design.responses)
+    kernels::scale_shares(design, response, fixed.data());
   for (std::size_t value = 0; value < fixed.size(); ++value) {
     if (!constant[value]) fixed[value] = 0;
   }
@@ -51,13 +53,15 @@ bool has_mode(const kernels::RegressionDesign& design, bool collapsed) {
 kernels::RowRegressionDescription sample_effects(kernels::RegressionDesign design) {
   constexpr int kMostCoupledEffects = 250;
   constexpr std::ptrdiff_t kMostStatistics = 1'000'000'000;
-  const std::ptrdiff_t statistics = (design.prepared_rows + design.effect_columns.size) * design.stride() + design.squares;
+  const std::ptrdiff_t statistics =
+      (design.prepared_rows + design.effect_columns.size) * design.stride() + design.squares;
   if (statistics > kMostStatistics) {
     throw InputError(fmt::format("the model needs {} numbers of its data at each step, and the limit is {}.",
                                  statistics, kMostStatistics));
   }
   for (const kernels::TermModel& term : design.terms) {
-    if (term.first_value <= kMostCoupledEffects) design.shape.coupled_dimension = design.free_parameters + term.first_value;
+    if (term.first_value <= kMostCoupledEffects)
+      design.shape.coupled_dimension = design.free_parameters + term.first_value;
   }
   design.shape.dimension += design.effects + design.cells;
   design.shape.noise = design.cells;

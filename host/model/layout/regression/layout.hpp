@@ -8,14 +8,23 @@
 namespace calibrant {
 
 // The order in which brms lists parameters.
-enum class ReportOrder : std::uint8_t { intercept, coefficient, imputed_coefficient, sd, correlation, family, share };
+enum class ReportOrder : std::uint8_t {
+  intercept,
+  coefficient,
+  imputed_coefficient,
+  sd,
+  correlation,
+  family,
+  share
+};
 
 struct RegressionLayout {
   const RegressionSpec& spec;
   CompiledModel& model;
   kernels::RegressionDesign design{};
   std::vector<kernels::Parameter> parameters{};
-  std::vector<std::pair<std::pair<ReportOrder, int>, Quantity>> reported{};  // each with its place in the list
+  std::vector<std::pair<std::pair<ReportOrder, int>, Quantity>>
+      reported{};  // each with its place in the list
   std::vector<double> known{};
   std::vector<int> predictor_places{};  // the description's number for each of the spec's
   std::vector<std::string> cell_names{};
@@ -31,6 +40,7 @@ void lay_out_responses(RegressionLayout& layout);
 void lay_out_terms(RegressionLayout& layout);
 
 bool can_collapse(const kernels::RegressionDesign& design);
-kernels::CollapsedRegressionDescription collapse(const kernels::RegressionDesign& design, CompiledModel& model);
+kernels::CollapsedRegressionDescription collapse(const kernels::RegressionDesign& design,
+                                                 CompiledModel& model);
 
 }  // namespace calibrant

@@ -57,17 +57,22 @@ bool have_one_range(const Parameter& one, const Parameter& other) {
 class ResponseLayout {
  public:
   explicit ResponseLayout(RegressionLayout& layout)
-      : layout_(&layout), spec_(&layout.spec), design_(&layout.design), order_(predictors_first(layout.spec)) {}
+      : layout_(&layout),
+        spec_(&layout.spec),
+        design_(&layout.design),
+        order_(predictors_first(layout.spec)) {}
 
   void run() && {
     layout_->predictor_places.resize(spec_->predictors.size());
     for (const int index : order_) {
       for (const DistributionalParameter* parameter : parameters_of(spec_->responses[index])) {
-        if (parameter->predictor >= 0) add_columns(parameter->predictor, !spec_->responses[index].thresholds.empty());
+        if (parameter->predictor >= 0)
+          add_columns(parameter->predictor, !spec_->responses[index].thresholds.empty());
       }
     }
     for (std::size_t index = 0; index < spec_->predictors.size(); ++index) {
-      predictors_[layout_->predictor_places[index]].offset = layout_->add_known(spec_->predictors[index].offset);
+      predictors_[layout_->predictor_places[index]].offset =
+          layout_->add_known(spec_->predictors[index].offset);
     }
     const std::vector<int> data_columns = write_data();
     for (const int index : order_) add_response(spec_->responses[index], data_columns[index]);
@@ -102,23 +107,27 @@ class ResponseLayout {
     const LinearPredictor& predictor = spec_->predictors[index];
     layout_->predictor_places[index] = static_cast<int>(predictors_.size());
     const int first = static_cast<int>(means_.size());
-    const auto add = [&](const NamedPrior& unknown, ReportOrder order, std::span<const double> column, double mean,
-                         int imputed) {
+    const auto add = [&](const NamedPrior& unknown, ReportOrder order, std::span<const double> column,
+                         double mean, int imputed) {
       layout_->add_parameter(unknown, order, index);
       layout_->add_known(column, mean);
       means_.push_back(mean);
-      column_responses_.push_back(imputed < 0 ? -1 : static_cast<int>(std::ranges::find(order_, imputed) - order_.begin()));
+      column_responses_.push_back(
+          imputed < 0 ? -1 : static_cast<int>(std::ranges::find(order_, imputed) - order_.begin()));
     };
-    if (predictor.intercept) add(*predictor.intercept, ReportOrder::intercept, std::vector<double>(spec_->rows, 1), 0, -1);
+    if (predictor.intercept)
+      add(*predictor.intercept, ReportOrder::intercept, std::vector<double>(spec_->rows, 1), 0, -1);
     for (const Coefficient& coefficient : predictor.coefficients) {
       const bool centred = (predictor.intercept || has_thresholds) && coefficient.imputed < 0;
       add(coefficient, coefficient.imputed < 0 ? ReportOrder::coefficient : ReportOrder::imputed_coefficient,
           coefficient.column, centred ? mean_of(coefficient.column) : 0, coefficient.imputed);
     }
-    predictors_.push_back({{first, static_cast<int>(means_.size()) - first}, {first, predictor.intercept ? 1 : 0}});
+    predictors_.push_back(
+        {{first, static_cast<int>(means_.size()) - first}, {first, predictor.intercept ? 1 : 0}});
   }
 
-  int add_slot(const DistributionalParameter& parameter, kernels::WorkingScale scale, ReportOrder order, int rank) {
+  int add_slot(const DistributionalParameter& parameter, kernels::WorkingScale scale, ReportOrder order,
+               int rank) {
     kernels::FamilySlot slot{.link = parameter.link, .scale = scale};
     if (parameter.predictor >= 0) {
       slot.predictor = layout_->predictor_places[parameter.predictor];
@@ -133,10 +142,13 @@ class ResponseLayout {
   void add_component(const Component& component, bool mixed, int rank) {
     const kernels::FamilyInfo& family = kernels::likelihood_families().at(component.family);
     kernels::ComponentModel added{
-        component.family, family.traits, {static_cast<int>(slots_.size()), static_cast<int>(component.parameters.size())}};
+        component.family,
+        family.traits,
+        {static_cast<int>(slots_.size()), static_cast<int>(component.parameters.size())}};
     for (std::size_t index = 0; index < component.parameters.size(); ++index) {
-      add_slot(component.parameters[index], family.parameters[std::min(index, family.parameters.size() - 1)].scale,
-               ReportOrder::family, rank);
+      add_slot(component.parameters[index],
+               family.parameters[std::min(index, family.parameters.size() - 1)].scale, ReportOrder::family,
+               rank);
     }
     if (mixed) added.share = add_slot(component.share, kernels::WorkingScale::log, ReportOrder::share, rank);
     added.first = design_->prepared_rows++;
@@ -146,13 +158,17 @@ class ResponseLayout {
   }
 
   void add_thresholds(const RegressionResponse& response, kernels::ResponseModel& added, int rank) {
-    added.thresholds = {static_cast<int>(layout_->parameters.size()), static_cast<int>(response.thresholds.size())};
+    added.thresholds = {static_cast<int>(layout_->parameters.size()),
+                        static_cast<int>(response.thresholds.size())};
     if (response.thresholds.empty()) return;
-    for (const NamedPrior& threshold : response.thresholds) layout_->add_parameter(threshold, ReportOrder::intercept, rank);
+    for (const NamedPrior& threshold : response.thresholds)
+      layout_->add_parameter(threshold, ReportOrder::intercept, rank);
     const auto form = [](const NamedPrior& of) {
-      return std::tuple(of.prior.family, of.prior.arguments.first, of.prior.arguments.second, of.prior.arguments.third);
+      return std::tuple(of.prior.family, of.prior.arguments.first, of.prior.arguments.second,
+                        of.prior.arguments.third);
     };
-    added.like_thresholds = std::ranges::count(response.thresholds, form(response.thresholds[0]), form) == added.thresholds.count;
+    added.like_thresholds =
+        std::ranges::count(response.thresholds, form(response.thresholds[0]), form) == added.thresholds.count;
     kernels::PredictorModel& predictor = predictors_[slots_.back().predictor];
     predictor.intercepts = added.thresholds;
     predictor.sign = -1;
@@ -209,7 +225,8 @@ class ResponseLayout {
     responses_.push_back(added);
   }
 
-  [[nodiscard]] bool have_one_form(const DistributionalParameter& one, const DistributionalParameter& other) const {
+  [[nodiscard]] bool have_one_form(const DistributionalParameter& one,
+                                   const DistributionalParameter& other) const {
     if (one.predictor < 0 || other.predictor < 0) return one.predictor == other.predictor;
     const auto varies = [&](const GroupTerm& term) {
       return std::ranges::any_of(term.effects, [&](const GroupEffect& effect) {
@@ -219,10 +236,12 @@ class ResponseLayout {
     const LinearPredictor& first = spec_->predictors[one.predictor];
     const LinearPredictor& second = spec_->predictors[other.predictor];
     return one.link == other.link && first.offset == second.offset &&
-           first.intercept.has_value() == second.intercept.has_value() && std::ranges::none_of(spec_->terms, varies) &&
-           std::ranges::equal(first.coefficients, second.coefficients, [](const Coefficient& a, const Coefficient& b) {
-             return a.column == b.column && a.imputed == b.imputed;
-           });
+           first.intercept.has_value() == second.intercept.has_value() &&
+           std::ranges::none_of(spec_->terms, varies) &&
+           std::ranges::equal(first.coefficients, second.coefficients,
+                              [](const Coefficient& a, const Coefficient& b) {
+                                return a.column == b.column && a.imputed == b.imputed;
+                              });
   }
 
   // Whether the likelihood is the same with any two components exchanged.
@@ -238,14 +257,16 @@ class ResponseLayout {
   // None unless the parameters that would change places have the same ranges.
   [[nodiscard]] std::vector<int> find_labels(const kernels::ResponseModel& response) const {
     std::vector<int> labels;
-    for (std::size_t index = components_[response.components.first].slots.first; index < slots_.size(); ++index) {
+    for (std::size_t index = components_[response.components.first].slots.first; index < slots_.size();
+         ++index) {
       const kernels::FamilySlot& slot = slots_[index];
       const Range own = slot.predictor < 0 ? Range{slot.parameter, 1} : predictors_[slot.predictor].columns;
       for (int parameter = own.first; parameter < own.end(); ++parameter) labels.push_back(parameter);
     }
     const std::size_t width = labels.size() / response.components.count;
     for (std::size_t index = width; index < labels.size(); ++index) {
-      if (!have_one_range(layout_->parameters[labels[index]], layout_->parameters[labels[index - width]])) return {};
+      if (!have_one_range(layout_->parameters[labels[index]], layout_->parameters[labels[index - width]]))
+        return {};
     }
     return labels;
   }

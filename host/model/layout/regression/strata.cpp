@@ -11,8 +11,8 @@ namespace {
 using Eigen::MatrixXd;
 using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-// Replaces a matrix by R, and returns Q's leading columns. These only have to contain its span, so its rank need
-// not be known. R's diagonal is not negative, so that equal designs give equal factors.
+// Replaces a matrix by R, and returns Q's leading columns. These only have to contain its span, so its rank
+// need not be known. R's diagonal is not negative, so that equal designs give equal factors.
 MatrixXd factorise(MatrixXd& matrix) {
   const Eigen::Index axes = std::min(matrix.rows(), matrix.cols());
   MatrixXd basis = MatrixXd::Identity(matrix.rows(), axes);
@@ -36,7 +36,8 @@ std::vector<double> key_of(const RowMajor& design) {
     int exponent = 0;
     std::frexp(1.3 * design.col(column).norm(), &exponent);
     key.push_back(exponent);
-    for (const double entry : design.col(column)) key.push_back(std::round(std::ldexp(entry, kBits - exponent)));
+    for (const double entry : design.col(column))
+      key.push_back(std::round(std::ldexp(entry, kBits - exponent)));
   }
   return key;
 }
@@ -69,10 +70,12 @@ class Collapser {
     std::vector<double> stratum_designs;
     for (const auto& [key, alike] : alike_) {
       MatrixXd units(std::ssize(alike.levels), size_ * columns_);
-      for (Eigen::Index unit = 0; const int level : alike.levels) units.row(unit++) = level_design(level).reshaped<Eigen::RowMajor>().transpose();
+      for (Eigen::Index unit = 0; const int level : alike.levels)
+        units.row(unit++) = level_design(level).reshaped<Eigen::RowMajor>().transpose();
       strata.push_back(add_lines(units, size_));
       strata.back().first_unit = append(stratum_levels, alike.levels).first;
-      stratum_designs.insert(stratum_designs.end(), alike.design.data(), alike.design.data() + alike.design.size());
+      stratum_designs.insert(stratum_designs.end(), alike.design.data(),
+                             alike.design.data() + alike.design.size());
     }
     collapsed.strata = keep(model, std::move(strata));
     collapsed.stratum_levels = keep(model, std::move(stratum_levels));
@@ -105,7 +108,8 @@ class Collapser {
     const kernels::Span<int> rows = members.of(design_->members);
     MatrixXd effects(members.count, size_);
     for (int i = 0; i < size_; ++i) {
-      for (int member = 0; member < members.count; ++member) effects(member, i) = scaled(design_->effect(term, i).column, rows[member]);
+      for (int member = 0; member < members.count; ++member)
+        effects(member, i) = scaled(design_->effect(term, i).column, rows[member]);
     }
     const MatrixXd basis = factorise(effects);
     Eigen::Map<RowMajor>(level_bases_.data() + kernels::offset(members.first, size_), members.count, size_)
@@ -113,8 +117,10 @@ class Collapser {
     for (int column = 0; column < columns_; ++column) {
       for (int i = 0; i < basis.cols(); ++i) {
         double& length = level_design(level)(i, column);
-        for (int member = 0; member < members.count; ++member) length += basis(member, i) * within_(rows[member], column);
-        for (int member = 0; member < members.count; ++member) within_(rows[member], column) -= basis(member, i) * length;
+        for (int member = 0; member < members.count; ++member)
+          length += basis(member, i) * within_(rows[member], column);
+        for (int member = 0; member < members.count; ++member)
+          within_(rows[member], column) -= basis(member, i) * length;
       }
     }
     RowMajor unit = RowMajor::Zero(size_, size_);
@@ -127,8 +133,8 @@ class Collapser {
   kernels::Stratum add_lines(MatrixXd& units, int size) {
     const int count = static_cast<int>(units.rows());
     const MatrixXd basis = factorise(units);
-    const kernels::Stratum stratum{0, count, static_cast<int>(line_starts_.size()), static_cast<int>(basis.cols()),
-                                   std::ssize(bases_)};
+    const kernels::Stratum stratum{0, count, static_cast<int>(line_starts_.size()),
+                                   static_cast<int>(basis.cols()), std::ssize(bases_)};
     for (int axis = 0; axis < stratum.axes; ++axis) {
       bases_.insert(bases_.end(), basis.col(axis).begin(), basis.col(axis).end());
       bases_.resize(bases_.size() + kernels::padded(count) - count);
@@ -154,14 +160,17 @@ class Collapser {
 
 bool can_collapse(const kernels::RegressionDesign& design) {
   const kernels::ResponseModel& response = design.responses[0];
-  if (design.components.size > 1 || !design.components[0].traits.normal || design.slots[1].parameter < 0) return false;
+  if (design.components.size > 1 || !design.components[0].traits.normal || design.slots[1].parameter < 0)
+    return false;
   const kernels::Parameter& sigma = design.parameters[design.slots[1].parameter];
-  return design.slots[0].link == kernels::LinkFunction::identity && response.weights < 0 && response.gaps.count == 0 &&
-         response.censored.lower < 0 && response.truncated.lower < 0 && design.terms.size <= 1 &&
-         design.member_weights.size == 0 && (response.errors < 0 || (sigma.is_constant() && sigma.centre == 0));
+  return design.slots[0].link == kernels::LinkFunction::identity && response.weights < 0 &&
+         response.gaps.count == 0 && response.censored.lower < 0 && response.truncated.lower < 0 &&
+         design.terms.size <= 1 && design.member_weights.size == 0 &&
+         (response.errors < 0 || (sigma.is_constant() && sigma.centre == 0));
 }
 
-kernels::CollapsedRegressionDescription collapse(const kernels::RegressionDesign& design, CompiledModel& model) {
+kernels::CollapsedRegressionDescription collapse(const kernels::RegressionDesign& design,
+                                                 CompiledModel& model) {
   return Collapser(design).run(model);
 }
 

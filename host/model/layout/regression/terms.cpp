@@ -24,7 +24,8 @@ std::vector<Grouping> coarse_to_fine(const RegressionSpec& spec) {
     });
     (same == groupings.end() ? groupings.emplace_back() : *same).push_back(&term);
   }
-  std::ranges::stable_sort(groupings, {}, [](const Grouping& grouping) { return grouping[0]->levels.size(); });
+  std::ranges::stable_sort(groupings, {},
+                           [](const Grouping& grouping) { return grouping[0]->levels.size(); });
   return groupings;
 }
 
@@ -63,7 +64,9 @@ class TermLayout {
   }
 
  private:
-  [[nodiscard]] int rank_of(const GroupTerm& term) const { return static_cast<int>(&term - layout_->spec.terms.data()); }
+  [[nodiscard]] int rank_of(const GroupTerm& term) const {
+    return static_cast<int>(&term - layout_->spec.terms.data());
+  }
 
   void add_term(const Grouping& grouping) {
     kernels::TermModel term;
@@ -82,7 +85,8 @@ class TermLayout {
     }
     add_members(*grouping[0], term);
     term.sigma = sigma_of(term);
-    term.first_square = std::exchange(design_->squares, design_->squares + term.levels.count * term.size() * term.size());
+    term.first_square =
+        std::exchange(design_->squares, design_->squares + term.levels.count * term.size() * term.size());
     term.first_root = std::exchange(design_->roots, design_->roots + term.size() * term.size());
     design_->effects += term.levels.count * term.size();
     design_->largest_term = std::max(design_->largest_term, term.size());
@@ -91,12 +95,14 @@ class TermLayout {
 
   void add_correlations(const GroupTerm& part, kernels::TermModel& term) {
     const int size = static_cast<int>(part.effects.size());
-    blocks_.push_back({{term.size(), size}, {static_cast<int>(layout_->parameters.size()), size * (size - 1) / 2}});
+    blocks_.push_back(
+        {{term.size(), size}, {static_cast<int>(layout_->parameters.size()), size * (size - 1) / 2}});
     ++term.blocks.count;
     auto name = part.correlation_names.begin();
     for (int i = 1; i < size; ++i) {
       for (int j = 0; j < i; ++j) {
-        layout_->add_parameter({*name++, lkj_partial(part.lkj_shape, size - j)}, ReportOrder::correlation, rank_of(part));
+        layout_->add_parameter({*name++, lkj_partial(part.lkj_shape, size - j)}, ReportOrder::correlation,
+                               rank_of(part));
       }
     }
   }
@@ -104,7 +110,8 @@ class TermLayout {
   void add_members(const GroupTerm& of, kernels::TermModel& term) {
     const int rows = layout_->spec.rows;
     const bool weighted = of.memberships.size() > 1 || !of.memberships[0].weights.empty();
-    term.memberships = {static_cast<int>(membership_weights_.size()), static_cast<int>(of.memberships.size())};
+    term.memberships = {static_cast<int>(membership_weights_.size()),
+                        static_cast<int>(of.memberships.size())};
     std::vector<int> places(term.levels.count);
     for (const Membership& membership : of.memberships) {
       for (const int level : membership.row_levels) ++places[level];
@@ -135,7 +142,8 @@ class TermLayout {
     for (const kernels::ResponseModel& response : design_->responses) {
       const kernels::ComponentModel& component = design_->component(response);
       if (!component.traits.shifts || response.errors >= 0 || response.components.count > 1) continue;
-      if (std::ranges::count(own, design_->slot(component).predictor, &kernels::EffectColumn::predictor) == term.size()) {
+      if (std::ranges::count(own, design_->slot(component).predictor, &kernels::EffectColumn::predictor) ==
+          term.size()) {
         return design_->slot(component, 1).parameter;
       }
     }

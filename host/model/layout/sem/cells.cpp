@@ -20,8 +20,7 @@ void add_lkj_roots(const SemSpec& spec, const LkjBlock& block, SemRoots& found) 
     const auto after = std::distance(variables.find(std::min(spec.cells[cell].left, spec.cells[cell].right)),
                                      variables.end());
     found.roots[cell].parameter = static_cast<int>(found.parameters.size());
-    found.parameters.push_back(
-        lkj_partial(block.shape, after));
+    found.parameters.push_back(lkj_partial(block.shape, after));
     found.scaled[cell] = found.partial[cell] = true;
   }
 }
@@ -138,7 +137,8 @@ class CellLayout {
     }
     visits_[index] = Visit::open;
     std::vector<kernels::CellTerm> terms;
- terms.reserve(cell.terms.size() + 1); for (const SemTerm& term : cell.terms) terms.push_back({term.cell, term.weight});
+    terms.reserve(cell.terms.size() + 1);
+    for (const SemTerm& term : cell.terms) terms.push_back({term.cell, term.weight});
     const bool later_threshold = cell.role == SemRole::threshold && cell.right > 0;
     const bool gap = later_threshold && cell.parameter >= 0;
     if (later_threshold) {

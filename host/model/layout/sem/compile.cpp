@@ -151,7 +151,7 @@ kernels::ModelDescription choose_method(const SemSpec& spec, kernels::SemDescrip
                     kMostSampledCells));
   }
   shape.noise = static_cast<int>(cells);
- shape.dimension += shape.noise;
+  shape.dimension += shape.noise;
   make_room(description, kernels::offset(paths.visible.count(), description.rows.padded_rows));
   description.lattice_steps = keep(model, roots_of_primes(paths.sampled));
   return kernels::SequentialSemDescription{description};

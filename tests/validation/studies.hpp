@@ -1,4 +1,4 @@
-// One study for each kind of structural equation model.
+// One study for each kind of model.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 
 namespace calibrant {
 
-inline constexpr double kMostFailedSemShare = 0.01;
+inline constexpr double kMostFailedShare = 0.01;
 
 inline std::filesystem::path in_project(const std::filesystem::path& path) {
   return CALIBRANT_SOURCE_DIR / path;
@@ -31,11 +31,17 @@ inline std::set<std::string> sem_study_names() {
   return names;
 }
 
+inline std::set<std::string> regression_study_names() {
+  return names_in("tests/validation/studies/regression", ".toml");
+}
+
 // Of an example, or of a study kept for validation.
 inline std::filesystem::path study_file(const std::string& name) {
-  const std::filesystem::path example = in_project("examples") / (name + ".toml");
-  return std::filesystem::exists(example) ? example
-                                          : in_project("tests/validation/studies") / (name + ".toml");
+  for (const char* folder : {"examples", "tests/validation/studies"}) {
+    if (std::filesystem::exists(in_project(folder) / (name + ".toml")))
+      return in_project(folder) / (name + ".toml");
+  }
+  return in_project("tests/validation/studies/regression") / (name + ".toml");
 }
 
 // Names each case of a parameterised test for its study.

@@ -1,16 +1,16 @@
-// Short versions of the studies that scripts/validate runs. Of 25 right ones, any fails 1 time in 1,000.
+// Short versions of the studies that scripts/validate runs. Of 100 right ones, any fails 1 time in 1,000.
 #include <gtest/gtest.h>
 
 #include <cmath>
 
 #include "host/commands/sbc.hpp"
 #include "host/diagnostics/binomial.hpp"
-#include "tests/validation/sem_studies.hpp"
+#include "tests/validation/studies.hpp"
 
 namespace calibrant {
 namespace {
 
-constexpr double kChanceOfEachFault = 2e-5;  // of a second alarm, and of too many failed fits
+constexpr double kChanceOfEachFault = 5e-6;  // of a second alarm, and of too many failed fits
 
 Calibration calibrate(const Model& model, std::int64_t simulations, std::uint64_t seed) {
   SbcOptions options;
@@ -19,7 +19,7 @@ Calibration calibrate(const Model& model, std::int64_t simulations, std::uint64_
   options.simulations = simulations;
   options.alpha = std::sqrt(kChanceOfEachFault);
   Calibration calibration = run_sbc(model, options).calibration;
-  const BinomialTail successes(simulations, 1 - kMostFailedSemShare);
+  const BinomialTail successes(simulations, 1 - kMostFailedShare);
   EXPECT_GT(successes.log_tail(calibration.ranked()), std::log(kChanceOfEachFault))
       << calibration.failed_fits << " of " << simulations << " fits failed";
   return calibration;
@@ -36,6 +36,8 @@ TEST_P(ShortCalibration, RaisesNoAlarmTwice) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Sem, ShortCalibration, ::testing::ValuesIn(sem_study_names()), named_for_study);
+INSTANTIATE_TEST_SUITE_P(Regression, ShortCalibration, ::testing::ValuesIn(regression_study_names()),
+                         named_for_study);
 
 }  // namespace
 }  // namespace calibrant
