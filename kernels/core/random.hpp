@@ -35,6 +35,15 @@ class Random {
     return other;
   }
 
+  // A new stream at every call, whose branches are new too.
+  [[nodiscard]] CALIBRANT_HD Random offshoot() {
+    const uint4 words = words_of(block_++);
+    Random other = *this;
+    other.seed_ = static_cast<std::uint64_t>(words.x) << 32U | words.y;
+    other.left_ = 0;
+    return other;
+  }
+
   // Strictly between 0 and 1.
   CALIBRANT_INLINE double uniform() {
     if (left_ == 0) {

@@ -1,8 +1,9 @@
 // The flat description of a regression.
 //
 // *Parameters* are what the priors describe: the coefficients first, column by column, then the rest.
-// *Values* are the same as users know them, then every group effect, then the imputed cells that predict
-// something. A *known* is a row of `known`, and -1 where there is none.
+// *Values* are the same as users know them, then every group effect, then the missing cells. Those that
+// predict something are *imputed* by the sampler and come first; the others drop out of the likelihood, and
+// are drawn afterwards. A *known* is a row of `known`, and -1 where there is none.
 #pragma once
 
 #include "kernels/families/link.hpp"
@@ -102,7 +103,7 @@ struct RegressionDesign {
   ModelShape shape;
   int free_parameters = 0;
   int effects = 0;
-  int cells = 0;
+  int cells = 0;  // that are imputed
   int imputed_responses = 0;
   int prepared_rows = 0;
   int squares = 0;  // the totals behind `first_square` and `first_root`

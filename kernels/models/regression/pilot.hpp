@@ -16,12 +16,12 @@ class RegressionPilot {
         rough_(arena, design),
         saved_(take_matrix<double>(arena, 2, design.shape.values)),
         slopes_(arena.take<double>(design.parameters.size)),
-        noise_(arena.take_padded<double>(design.effects)) {}
+        noise_(arena.take_padded<double>(design.effects + design.cells)) {}
 
   // The data must have been prepared.
   CALIBRANT_OUTLINE void run(const Team& team, Responses data, const RowStatistics<double>& out) const {
     const PreparedData<const double> prepared(out.data.rows.data, design_);
-    Random(0, 0, 0, Purpose::effects).fill_normal(team, noise_, design_.effects);
+    Random(0, 0, 0, Purpose::effects).fill_normal(team, noise_, design_.effects + design_.cells);
     const bool mixed = design_.components.size > design_.responses.size;
     int best = 0;
     double highest = -kInfinity;
@@ -56,13 +56,45 @@ class RegressionPilot {
     return rough_.likelihood().evaluate(team, data, fit(), slopes_);
   }
 
-  // Effects at their modes would fit the rows too well for the other parameters, which see them `scattered`.
-  CALIBRANT_HD void predict_all(const Team& team, bool scattered) const {
-    for_each(team, design_.effects, [&](int k) {
-      saved_[1][k] = effects()[k] + (scattered ? rough_.backfit().widths()[k] * noise_[k] : 0);
+  // Effects and cells at their modes would fit the rows too well for the other parameters, which see them
+  // `scattered`.
+  CALIBRANT_OUTLINE void predict_all(const Team& team, const RowStatistics<double>& out,
+                                     bool scattered) const {
+    for_each(team, design_.effects + design_.cells, [&](int k) {
+      const double width =
+          k < design_.effects ? rough_.backfit().widths()[k] : cell_errors(out)[k - design_.effects];
+      saved_[1][k] = effects()[k] + (scattered ? width * noise_[k] : 0);
     });
+    rough_.predictors().complete(team, out.data.rows, saved_[1] + design_.effects);
     for (int predictor = 0; predictor < design_.predictors.count(); ++predictor)
       rough_.predict(team, predictor, saved_[1]);
+  }
+
+  [[nodiscard]] CALIBRANT_INLINE double* cell_errors(const RowStatistics<double>& out) const {
+    return out.errors + design_.parameters.size;
+  }
+
+  // A response's cells are in different rows, so one nudge finds all their curvatures.
+  CALIBRANT_OUTLINE void step_cells(const Team& team, const PreparedData<const double>& data,
+                                    const ResponseModel& response, const RowStatistics<double>& out) const {
+    constexpr double kNudge = 1e-3;
+    constexpr double kLongest = 4;
+    for (int pass = 0; pass < 2; ++pass) {
+      predict_all(team, out, false);
+      static_cast<void>(likelihood(team, data));
+      rough_.predictors().differentiate(team, fit(), slopes_);
+      for_each(team, response.gaps.count, [&](int gap) {
+        const int cell = response.first_cell + gap;
+        const double slope = rough_.predictors().cell_slopes()[cell];
+        double& error = cell_errors(out)[cell];
+        rough_.cells()[cell] += pass == 0 ? kNudge * error : 0;
+        if (pass == 0) saved_[0][cell] = slope;
+        const double curvature = (saved_[0][cell] - slope) / (kNudge * error);
+        if (!(curvature > 0 && isfinite(curvature))) return;
+        rough_.cells()[cell] += slope / larger(curvature, abs(slope) / (kLongest * error));
+        error = 1 / sqrt(curvature);
+      });
+    }
   }
 
   // Ends with the predictors at the fit, and any mixture in order.
@@ -70,7 +102,10 @@ class RegressionPilot {
                                  const RowStatistics<double>& out) const {
     constexpr int kRounds = 6;
     for (int round = 0; round < kRounds; ++round) {
-      predict_all(team, true);
+      for (const ResponseModel& response : design_.responses) {
+        if (response.imputed >= 0 && response.gaps.count > 0) step_cells(team, data, response, out);
+      }
+      predict_all(team, out, true);
       for (const FamilySlot& slot : design_.slots) {
         if (slot.parameter >= 0) step_parameter(team, data, slot.parameter, round == 0, out);
       }
@@ -79,7 +114,7 @@ class RegressionPilot {
           step_parameter(team, data, k, false, out);
         }
       }
-      predict_all(team, false);
+      predict_all(team, out, false);
       for (int predictor = 0; predictor < design_.predictors.count(); ++predictor)
         step_predictor(team, data, predictor, out);
     }
@@ -87,7 +122,7 @@ class RegressionPilot {
       for (const ResponseModel& response : design_.responses)
         ComponentLabels<double>{design_, response}.sort(fit());
     });
-    predict_all(team, false);
+    predict_all(team, out, false);
   }
 
   // Sets the predictor's scores, and its weights from the change in those. Returns the log-likelihood.

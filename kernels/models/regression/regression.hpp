@@ -93,7 +93,7 @@ CALIBRANT_OUTLINE bool draw_regression_prior(const Team& team, const RegressionD
       }
     });
   }
-  for_each(team, design.cells, [&](int cell) { effects[design.effects + cell] = 0; });
+  for_each(team, design.gaps.count(), [&](int cell) { effects[design.effects + cell] = 0; });
   to_values(team, design, setup.roots, values);
   return true;
 }
@@ -124,7 +124,7 @@ struct Regression : Description {
     for (const ResponseModel& response : this->responses) {
       for_each(team, response.gaps.count, [&](int gap) {
         double& cell = data[response.data_column][response.gaps.of(this->gaps)[gap]];
-        if (response.imputed >= 0) hidden[response.first_cell + gap] = cell;
+        hidden[response.first_cell + gap] = cell;
         cell = kNaN;
       });
     }

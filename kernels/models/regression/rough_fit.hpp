@@ -60,7 +60,7 @@ class RoughFit {
       if (design_.component(response).traits.kind != FamilyKind::plain) continue;
       if (response.components.count > 1) deal_rows(team, response, y, out, split);
       for (int component = 0; component < response.components.count; ++component) {
-        fit_component(team, index, component, y, out);
+        fit_component(team, index, component, data, out);
       }
     }
   }
@@ -82,6 +82,15 @@ class RoughFit {
     if (intercepts.count > 0) set(intercepts.first, value);
   }
 
+  [[nodiscard]] CALIBRANT_HD bool is_complete(int predictor, Responses data, int row) const {
+    bool complete = true;
+    const Span<int> sources = design_.predictors[predictor].columns.of(design_.column_responses);
+    for (const int response : sources) {
+      complete = complete && (response < 0 || !is_gap(data[design_.responses[response].data_column][row]));
+    }
+    return complete;
+  }
+
   CALIBRANT_HD void place_thresholds(const Team& team, const ResponseModel& response, const double* y,
                                      const RowStatistics<double>& out) const {
     double below = 0;
@@ -97,8 +106,7 @@ class RoughFit {
     }
   }
 
-  // Fits mu to the rows that `counts`. Returns the residuals' SD, and leaves them in the scores over their
-  // weights.
+  // Fits mu to the rows that `counts`, and returns the residuals' SD. Leaves the rough guesses in `spare`.
   template <class Counts>
   CALIBRANT_HD double regress(const Team& team, const ResponseModel& response,
                               const ComponentModel& component, const double* y,
@@ -152,18 +160,19 @@ class RoughFit {
     });
   }
 
-  CALIBRANT_OUTLINE void fit_component(const Team& team, int index, int number, const double* y,
+  CALIBRANT_OUTLINE void fit_component(const Team& team, int index, int number, Responses data,
                                        const RowStatistics<double>& out) const {
     const ResponseModel& response = design_.responses[index];
     const ComponentModel& component = design_.component(response, number);
     const bool mixed = response.components.count > 1;
     const auto counts = [&](int row) { return !mixed || components()[row] == number; };
-    const double sd = regress(team, response, component, y, out, counts);
+    const FamilySlot& mu = design_.slot(component);
+    const double sd = regress(team, response, component, data[response.data_column], out,
+                              [&](int row) { return counts(row) && is_complete(mu.predictor, data, row); });
     const double share =
         mixed ? (1 + sum(team, design_.shape.rows, [&](int row) { return counts(row) ? 1.0 : 0.0; })) /
                     design_.shape.rows
               : 1;
-    const FamilySlot& mu = design_.slot(component);
     once(team, [&] {
       const int delay = component.traits.delay;
       if ((component.traits.shifts || delay >= 0) && is_native(mu.link, mu.scale))

@@ -34,11 +34,18 @@ struct RowRegression : Regression<RowRegressionDescription> {
           likelihood(arena, model) {}
   };
 
+  struct Reporting : Work<double> {
+    Matrix<double> spares;
+
+    CALIBRANT_INLINE Reporting(Arena& arena, const RowRegression& model)
+        : Work(arena, model), spares(take_rows<double>(arena, 2, model)) {}
+  };
+
   // The functions below take turns with the scratch.
   struct Setup {
     CALIBRANT_HD Setup(Arena& arena, const RowRegression& model) {
       arena.take<std::byte>(static_cast<std::ptrdiff_t>(
-          larger(bytes_of<Work<double>>(model),
+          larger(bytes_of<Reporting>(model),
                  larger(bytes_of<RegressionSetup>(model), bytes_of<RegressionPilot<SerialTeam>>(model)))));
     }
   };
@@ -114,7 +121,7 @@ struct RowRegression : Regression<RowRegressionDescription> {
   template <class Team>
   CALIBRANT_OUTLINE void report(const Team& team, const double* statistics, const double* position,
                                 Random* random, double* values, Arena scratch) const {
-    const Work<double> work(scratch, *this);
+    const Reporting work(scratch, *this);
     const RowStatistics<const double> pilot(statistics, *this);
     work.coordinates.set(team, position, pilot.data.least);
     parameter_values(team, parameters, work.coordinates.plain(), values);
@@ -127,6 +134,8 @@ struct RowRegression : Regression<RowRegressionDescription> {
         const double working = position[free_parameters + effects + cell];
         unknowns[effects + cell] = logarithmic ? exp(working) : working;
       });
+      RegressionSimulator<Team>(team, *this, work.likelihood.slots(), work.values, work.spares[0])
+          .fill_gaps(*random, work.spares[1], unknowns + effects);
     } else if (blocks.size > 0) {
       work.sampled.roots().set(team, values);
     }

@@ -36,6 +36,19 @@ class RegressionSimulator {
     }
   }
 
+  // Draws the missing cells that predict nothing, from the predictors as they stand. `spare` is a padded row.
+  CALIBRANT_OUTLINE void fill_gaps(Random& random, double* spare, double* cells) const {
+    for (int index = 0; index < design_.responses.count(); ++index) {
+      const ResponseModel& response = design_.responses[index];
+      if (response.imputed >= 0 || response.gaps.count == 0) continue;
+      Random fresh = random.offshoot();
+      draw_rows(response, fresh, index, spare);
+      for_each(team_, response.gaps.count, [&](int gap) {
+        cells[response.first_cell + gap] = spare[response.gaps.of(design_.gaps)[gap]];
+      });
+    }
+  }
+
  private:
   using Wide = WideOf<Team>;
 

@@ -44,7 +44,7 @@ class RegressionFiles : public Workspace {
 };
 
 TEST_F(RegressionFiles, CategoriesKeepTheirLabels) {
-  const Table file = simulated(model("formula = 'g ~ x'\nfamily = \"categorical(refcat = 'c')\""));
+  const Table file = simulated(model("formula = 'g ~ x'\nfamily = \"categorical(refcat = 'b')\""));
   for (std::size_t row = 0; row < file.rows(); ++row)
     EXPECT_THAT(file.at("g")[row], testing::AnyOf("<b>", "b", "c", "d"));
   simulated(plan("formula = 'y ~ x'\nfamily = 'cumulative'\ncategories = 'c(-2, 0, 10)'"));

@@ -208,7 +208,7 @@ nu = "constant(0)"
 
 TEST_F(SemStudy, APlanCannotBeFitted) {
   EXPECT_THAT([&] { run_fit(planned("rows = 100\nsem = 'f =~ a + b + c'"), {}); }, refuses("fit needs data"));
-  EXPECT_THAT([&] { planned("rows = 100\nformula = 'y ~ x'"); }, refuses("rows is for a sem"));
+  EXPECT_THAT([&] { run_fit(planned("rows = 100\nformula = 'y ~ 1'"), {}); }, refuses("fit needs data"));
 }
 
 TEST_F(SemStudy, RefusesToSimulateAPriorThatIsAlmostNeverValid) {

@@ -96,7 +96,7 @@ struct Case {
         std::exp(law.log_density(y)) * (std::isnan(cell(index, row)) && family.traits.logarithmic ? y : 1);
     if (response.censoring.empty()) return density;
     const auto below = [&](double limit) { return 1 / (1 + std::exp(-law.log_odds_below(limit))); };
-    const double code = cell(1, row);
+    const int code = static_cast<int>(cell(1, row));
     const double high = code == kLeftCensored    ? y
                         : code == kRightCensored ? response.upper[row]
                                                  : cell(2, row);

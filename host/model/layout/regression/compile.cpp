@@ -96,10 +96,10 @@ CompiledModel compile(const RegressionSpec& spec) {
   design.free_parameters = number_coordinates(layout.parameters);
   design.parameters = keep(model, std::move(layout.parameters));
   design.known = keep(model, std::move(layout.known));
-  design.shape.effects = design.effects + design.cells;
+  design.shape.effects = design.effects + design.gaps.count();
   design.shape.values = design.parameters.count() + design.shape.effects;
   design.shape.dimension = design.shape.coupled_dimension = design.free_parameters;
-  for (int value = design.shape.values - design.cells; std::string& name : layout.cell_names) {
+  for (int value = design.shape.values - design.gaps.count(); std::string& name : layout.cell_names) {
     model.group_effects.push_back({std::move(name), value++});
   }
   find_constants(layout);

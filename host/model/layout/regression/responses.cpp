@@ -76,6 +76,7 @@ class ResponseLayout {
     }
     const std::vector<int> data_columns = write_data();
     for (const int index : order_) add_response(spec_->responses[index], data_columns[index]);
+    name_cells();
 
     CompiledModel& model = layout_->model;
     design_->means = keep(model, std::move(means_));
@@ -182,9 +183,17 @@ class ResponseLayout {
     added.gaps = append(gaps_, gaps);
     if (std::ranges::count(column_responses_, std::ssize(responses_)) == 0) return;
     added.imputed = design_->imputed_responses++;
-    added.first_cell = design_->cells;
     design_->cells += added.gaps.count;
-    append(layout_->cell_names, response.imputed_names);
+  }
+
+  void name_cells() {
+    for (const bool imputed : {true, false}) {
+      for (std::size_t index = 0; index < responses_.size(); ++index) {
+        if ((responses_[index].imputed >= 0) != imputed) continue;
+        responses_[index].first_cell =
+            append(layout_->cell_names, spec_->responses[order_[index]].imputed_names).first;
+      }
+    }
   }
 
   kernels::Bounds take_bounds(bool wanted) {
