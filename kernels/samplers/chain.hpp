@@ -42,7 +42,7 @@ class Chain {
   }
   // Of a draw, until `resume`.
   [[nodiscard]] CALIBRANT_INLINE double log_density(const Team& team) const {
-    return point_.density.log_density - metric_.log_jacobian(team);
+    return point_.density.log_density + point_.density.log_support - metric_.log_jacobian(team);
   }
   [[nodiscard]] CALIBRANT_INLINE Density<double> density() const { return point_.density; }
 

@@ -93,7 +93,7 @@ class DensityTask : public EvaluationTask<Team, Model, DensityJob> {
     posterior.report(team, &effects);
     const double log_likelihood = posterior.log_likelihood(team, density);
     once(team, [&] {
-      out_[0] = density.log_density + density.log_support;
+      out_[0] = isfinite(density.log_support) ? density.log_density : kNaN;
       out_[1] = log_likelihood;
     });
     for_each(team, target.dimension, [&](int i) { out_[2 + i] = target.gradient[i]; });

@@ -46,8 +46,10 @@ struct RowPreparer {
                                           : Working<double>{y, y};
       out[component.second][place] = is_gap(working.second) ? 0 : working.second;
       out[component.first][place] = is_gap(working.first) ? 0 : working.first;
+      // An imputed cell has the density of its working form, whose constant is that of a response of 1.
+      const bool has_density = component.traits.kind == FamilyKind::plain && (exact || (counts && is_gap(y)));
       out[component.constants][place] =
-          exact && component.traits.kind == FamilyKind::plain ? log_constant(component.family, y, trials) : 0;
+          has_density ? log_constant(component.family, exact ? y : 1, trials) : 0;
     }
     return exact ? y : kInfinity;
   }

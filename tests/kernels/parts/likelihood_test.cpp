@@ -95,14 +95,19 @@ struct Case {
     const double density =
         std::exp(law.log_density(y)) * (std::isnan(cell(index, row)) && family.traits.logarithmic ? y : 1);
     if (response.censoring.empty()) return density;
-    const auto below = [&](double limit) { return 1 / (1 + std::exp(-law.log_odds_below(limit))); };
+    const auto between = [&](double low, double high) {
+      const double side = law.log_odds_below(low) > 0 ? -1 : 1;
+      const auto tail = [&](double limit) {
+        return side / (1 + std::exp(-side * law.log_odds_below(limit)));
+      };
+      return tail(high) - tail(low);
+    };
     const int code = static_cast<int>(cell(1, row));
     const double high = code == kLeftCensored    ? y
                         : code == kRightCensored ? response.upper[row]
                                                  : cell(2, row);
-    return (code == kNotCensored ? density
-                                 : below(high) - below(code == kLeftCensored ? response.lower[row] : y)) /
-           (below(response.upper[row]) - below(response.lower[row]));
+    return (code == kNotCensored ? density : between(code == kLeftCensored ? response.lower[row] : y, high)) /
+           between(response.lower[row], response.upper[row]);
   }
 
   [[nodiscard]] double chance_of_category(int row) const {
@@ -198,11 +203,11 @@ TEST(Likelihood, IntegratedGroupsGiveADenseNormal) {
 
 TEST(Likelihood, RowsFollowTheirModelsDefinition) {
   std::vector<RegressionSpec> specs{
-      known_errors(30, true),          multiple_membership(35),
-      location_and_scale(45),          bounded("lognormal", 60),
-      bounded("weibull", 60),          bounded("poisson", 60),
-      ordered_mixture("gaussian", 30), ordered_mixture("student", 30),
-      imputed_predictor(28),           with_slopes(regression("bernoulli", 700, 2, {4, 3}), 1, 2)};
+      known_errors(30, true),       multiple_membership(35),
+      location_and_scale(45),       bounded("lognormal", 60),
+      bounded("weibull", 60),       bounded("poisson", 60),
+      mixture_with("gaussian", 30), ordered_mixture("student", 30),
+      imputed_predictor(28),        with_slopes(regression("bernoulli", 700, 2, {4, 3}), 1, 2)};
   for (const kernels::FamilyInfo& family : kernels::likelihood_families()) {
     specs.push_back(regression(family.name, 21, 1, {3, 2}));
     specs.push_back(specs.back());

@@ -101,6 +101,17 @@ TEST_P(Exactness, WhereTheSupportIsCutOff) {
   }
 }
 
+// The density is three times as high above zero, which the gradient does not show.
+TEST_P(Exactness, AcrossAStepInTheDensity) {
+  const std::vector<double> x =
+      draws_of({1, [](const double* at, double* gradient) {
+                  gradient[0] = -at[0];
+                  return Density{-0.5 * square(at[0]), 0, at[0] > 0 ? std::log(3.0) : 0};
+                }})[0];
+  EXPECT_TRUE(has_mean(x, 1, below(0), 0.25));
+  EXPECT_TRUE(has_mean(x, 1, below(1), 1.5 * normal_share_below(1) - 0.5));
+}
+
 // A lower target makes the energy errors large, and with them any fault in how they are corrected.
 INSTANTIATE_TEST_SUITE_P(Each, Exactness,
                          ::testing::Values(Setting{Algorithm::automatic, 0.95},

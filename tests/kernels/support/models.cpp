@@ -78,7 +78,7 @@ const std::vector<NamedModel>& model_zoo() {
       {"categorical", with_prior_data(compile(regression("categorical", 37, 1)))},
       {"delayed", with_prior_data(compile(regression("shifted_lognormal", 30, 1)))},
       {"bounded", with_prior_data(compile(bounded("lognormal", 27)))},
-      {"mixture", with_prior_data(compile(ordered_mixture("gaussian", 30)))},
+      {"mixture", with_prior_data(compile(mixture_with("gaussian", 30)))},
       {"imputed_predictor", with_prior_data(compile(imputed_predictor(28)))},
       {"cfa", with_prior_data(compile(simple_cfa(101, 2, 3)))},
       {"weakly_signed_cfa", with_prior_data(compile(weakly_signed_cfa(100)))},

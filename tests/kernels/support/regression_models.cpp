@@ -164,11 +164,11 @@ RegressionSpec bounded(std::string_view family, int rows) {
   return spec;
 }
 
-RegressionSpec ordered_mixture(std::string_view other_family, int rows) {
+RegressionSpec mixture_with(std::string_view other_family, int rows) {
   RegressionSpec spec = regression("gaussian", rows, 0);
   RegressionResponse& response = spec.responses[0];
   response.components.push_back(add_component(spec, other_family, 0, "2"));
-  response.ordered_components = true;
+  response.ordered_components = other_family == "gaussian";
   for (double number = 1; Component& component : response.components) {
     component.parameters[1].unknown.prior = prior("lognormal", {0.3 * number - 1, 0.3});
     component.share.unknown = {"theta" + std::to_string(number), prior("gamma", {4 + 2 * number, 1})};

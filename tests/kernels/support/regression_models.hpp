@@ -34,7 +34,8 @@ RegressionSpec multiple_membership(int rows);
 RegressionSpec location_and_scale(int rows);
 // Censored on both sides and between, and truncated.
 RegressionSpec bounded(std::string_view family, int rows);
-RegressionSpec ordered_mixture(std::string_view other_family, int rows);
+// A Gaussian and another component, which are ordered if both are Gaussian.
+RegressionSpec mixture_with(std::string_view other_family, int rows);
 // A lognormal predictor and its Poisson response both lack cells.
 RegressionSpec imputed_predictor(int rows);
 
