@@ -189,12 +189,16 @@ class Moderation {
     };
     const Form<Wide> first{centre(0), Wide(given_upstream_.first), zero, zero, zero};
     const Form<Wide> second{centre(1), Wide(given_upstream_.cross), Wide(given_upstream_.second), zero, zero};
-    for (std::size_t term = 0; term < kFormTerms; ++term) {
-      const Wide one = (term == 0 ? first[0] - mean(0) : first[term]) * (1 / given_all_.first);
-      const Wide other = (term == 0 ? second[0] - mean(1) : second[term]) - given_all_.cross * one;
-      rows.store(forms_[static_cast<int>(term)], one);
-      rows.store(forms_[kFormTerms + static_cast<int>(term)], other * (1 / given_all_.second));
+    Form<Wide> one = first;
+    Form<Wide> other = second;
+    one[0] -= mean(0);
+    other[0] -= mean(1);
+    for (std::size_t term = 0; term < kLinearTerms; ++term) {
+      one[term] *= 1 / given_all_.first;
+      other[term] = (other[term] - given_all_.cross * one[term]) * (1 / given_all_.second);
     }
+    store_terms(rows, one, forms_);
+    store_terms(rows, other, forms_.from_row(kFormTerms));
     const auto form_of = [&](int term) {
       if (term == factor(0)) return first;
       return term == factor(1) ? second : Form<Wide>{rows.load(walk.operand(term)), zero, zero, zero, zero};
@@ -213,14 +217,14 @@ class Moderation {
     Polynomial<Wide> exponent = zero_terms<kPolynomialTerms, Wide>();
     Wide curvature(0.0);
     for (int i = 0; i < count_; ++i) {
-      Form<Wide> partner = zero_terms<kFormTerms, Wide>();
-      if (i >= 2) partner[0] = rows.load(walk.term_of(visible_ + i - 2));
-      for (int j = 0; j < count_; ++j) {
-        const Form<Wide> other = load_form(rows, j);
-        for (std::size_t term = 0; term < kFormTerms; ++term)
-          partner[term] -= 0.5 * gram_[i][j] * other[term];
-      }
       const Form<Wide> own = load_form(rows, i);
+      Form<Wide> partner = own;
+      for (Wide& term : partner) term *= -0.5 * gram_[i][i];
+      if (i >= 2) partner[0] += rows.load(walk.term_of(visible_ + i - 2));
+      for (int j = 0; i >= 2 && j < i; ++j) {  // the factors' residuals are orthogonal
+        const Form<Wide> other = load_form(rows, j);
+        for (std::size_t term = 0; term < kFormTerms; ++term) partner[term] -= gram_[i][j] * other[term];
+      }
       add_product(own, partner, exponent);
       curvature -=
           2.0 * (own[1] * partner[1] + kSquaredReach * (4.0 * own[3] * partner[3] + own[4] * partner[4]));

@@ -5,11 +5,13 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "kernels/core/matrix.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
+inline constexpr int kLinearTerms = 3;  // the first of a form's
 inline constexpr int kFormTerms = 5;
 inline constexpr int kPolynomialTerms = 12;
 
@@ -18,11 +20,15 @@ using Form = std::array<Real, kFormTerms>;
 template <class Real>
 using Polynomial = std::array<Real, kPolynomialTerms>;
 
+// Spelled out, because a loop would compile to a slow clearing of memory.
+template <class Real, std::size_t... Term>
+CALIBRANT_INLINE std::array<Real, sizeof...(Term)> zeros(std::index_sequence<Term...> /*terms*/) {
+  return {(static_cast<void>(Term), Real(0.0))...};
+}
+
 template <std::size_t Terms, class Real>
 CALIBRANT_INLINE std::array<Real, Terms> zero_terms() {
-  std::array<Real, Terms> terms;
-  for (Real& term : terms) term = Real(0.0);
-  return terms;
+  return zeros<Real>(std::make_index_sequence<Terms>{});
 }
 
 template <std::size_t Terms, class Strip>
@@ -70,59 +76,161 @@ CALIBRANT_INLINE Form<Real> expect_times_terms(const Form<Real>& form, const Pol
   return expected;
 }
 
+template <class Real>
+CALIBRANT_INLINE Real higher(Real one, Real other) {
+  if constexpr (std::floating_point<Real>) {
+    return larger(one, other);
+  } else {
+    return max(one, other);
+  }
+}
+
+// exp(x) to within 1e-9 for x <= 0, as the 64th power of a short series, which needs no division.
+template <class Real>
+CALIBRANT_INLINE Real exp_of_fall(Real x) {
+  const Real y = higher(Real(-1.0), x * (1.0 / 64));
+  const Real root = 1.0 + y * (1.0 + y * (1.0 / 2 + y * (1.0 / 6 + y * (1.0 / 24 + y * (1.0 / 120)))));
+  return square(square(square(square(square(square(root))))));
+}
+
 // The exponential of a polynomial at one t1, as a normal curve in t2.
 template <class Real>
 struct Slice {
+  Real t;
   Real log_peak;
   Real mean;
   Real variance;
-
-  CALIBRANT_INLINE Slice(const Polynomial<Real>& of, double t) {
-    const Real tilt = of[5] + t * (of[6] + t * (of[7] + t * of[8]));
-    variance = -0.5 / (of[9] + t * (of[10] + t * of[11]));
-    mean = tilt * variance;
-    log_peak = of[0] + t * (of[1] + t * (of[2] + t * (of[3] + t * of[4]))) + 0.5 * tilt * mean;
-  }
 };
 
-// The nodes in t1 that matter to any lane whose `scale` is not zero.
 template <class Real>
-struct Nodes {
+CALIBRANT_INLINE Slice<Real> slice_at(const Polynomial<Real>& of, Real t) {
+  const Real tilt = of[5] + t * (of[6] + t * (of[7] + t * of[8]));
+  const Real variance = -0.5 / (of[9] + t * (of[10] + t * of[11]));
+  const Real mean = tilt * variance;
+  return {t, of[0] + t * (of[1] + t * (of[2] + t * (of[3] + t * of[4]))) + 0.5 * tilt * mean, mean, variance};
+}
+
+// The trapezoid rule in t1 for a polynomial's exponential times each term. It takes a fixed number of nodes
+// at a time, in short loops, so that the processor can overlap them and foresee the branches.
+template <class Real>
+class Trapezoid {
+ public:
+  // `scale` is 1 in the lanes that choose the nodes, and 0 in the others.
+  CALIBRANT_INLINE Trapezoid(const Polynomial<Real>& of, Real scale) : of_(of), scale_(scale) {}
+
+  // The sums are of exp(polynomial - peak).
+  [[nodiscard]] CALIBRANT_INLINE const Polynomial<Real>& sums() const { return sums_; }
+  [[nodiscard]] CALIBRANT_INLINE Real peak() const { return peak_; }
+
+  CALIBRANT_INLINE void take_middle_only() {
+    const Slice<Real> middle = slice_at(of_, Real(0.0));
+    peak_ = middle.log_peak;
+    sums_ = zero_terms<kPolynomialTerms, Real>();
+    add(middle, Real(1.0));
+  }
+
+  // Takes all the nodes that matter, or returns false if they must be closer.
+  [[nodiscard]] CALIBRANT_INLINE bool take_all(double spacing) {
+    constexpr int kHalf = kMiddleNodes / 2;
+    Stretch<kMiddleNodes> middle;
+    peak_ = scan(-kHalf, spacing, middle);
+    if (is_too_coarse(middle, spacing)) return false;
+    sums_ = zero_terms<kPolynomialTerms, Real>();
+    add(middle);
+    if (goes_on(middle[1], middle[0], (kHalf + 1) * spacing) && !take_tail(-spacing)) return false;
+    return !goes_on(middle[kMiddleNodes], middle.back(), (kHalf + 1) * spacing) || take_tail(spacing);
+  }
+
+ private:
+  static constexpr std::size_t kMiddleNodes = 13;  // enough for most rows
+  static constexpr std::size_t kTailNodes = 4;
+  static constexpr double kFinestSpacing = 0.01;
   static constexpr double kLeastReach = 4.5;
   static constexpr double kMostReach = 40;
   static constexpr double kNegligible = 15;  // as a fall in the logarithm
   static constexpr double kSafety = 0.8;     // because the bend changes from node to node
 
-  double spacing;
-  Real peak;
-  std::array<int, 2> ends{};  // below zero and above
-  bool too_coarse = false;
+  // Consecutive nodes, with a neighbour at each end that is not summed.
+  template <std::size_t Nodes>
+  using Stretch = std::array<Slice<Real>, Nodes + 2>;
 
-  // At a bend of b between nodes, the trapezoid rule's relative error is about exp(-2 pi^2 / b).
-  CALIBRANT_INLINE Nodes(const Polynomial<Real>& of, double apart, Real scale)
-      : spacing(apart), peak(Slice<Real>(of, 0).log_peak) {
-    const Real middle = peak;
-    for (std::size_t side = 0; side < 2 && spacing > 0; ++side) {
-      const double step = side == 0 ? -spacing : spacing;
-      Real before = Slice<Real>(of, -step).log_peak;
-      Real height = middle;
-      for (int node = 0; node * spacing < kMostReach; ++node) {
-        const Real after = Slice<Real>(of, (node + 1) * step).log_peak;
-        peak = select(after > peak, after, peak);
-        const Real room = scale * (height - peak + kNegligible);
-        const auto matters = room > Real(0.0);
-        too_coarse |= any(select(matters, room * (2.0 * height - before - after), Real(0.0)) >
-                          Real(kSafety * 2 * kPi * kPi));
-        if (any(matters)) {
-          ends[side] = node;
-        } else if (node * spacing > kLeastReach && !any(scale * (after - height) > Real(0.0))) {
-          break;
-        }
-        before = height;
-        height = after;
-      }
+  [[nodiscard]] CALIBRANT_INLINE bool take_tail(double step) {
+    for (int first = kMiddleNodes / 2 + 1;; first += int{kTailNodes}) {
+      Stretch<kTailNodes> tail;
+      raise_peak(scan(first, step, tail));
+      if (is_too_coarse(tail, abs(step))) return false;
+      add(tail);
+      if (!goes_on(tail[kTailNodes], tail.back(), (first + int{kTailNodes}) * abs(step))) return true;
     }
   }
+
+  // Returns the greatest of the nodes' `log_peak`.
+  template <std::size_t Size>
+  CALIBRANT_INLINE Real scan(int first, double step, std::array<Slice<Real>, Size>& slices) const {
+    Real node(first - 1.0);
+    for (Slice<Real>& slice : slices) {
+      slice = slice_at(of_, node * step);
+      node += 1.0;
+    }
+    Real highest = slices[1].log_peak;
+    for (std::size_t k = 2; k + 1 < Size; ++k) highest = higher(highest, slices[k].log_peak);
+    return highest;
+  }
+
+  CALIBRANT_INLINE void raise_peak(Real height) {
+    if (!any(height > peak_)) return;
+    const Real raised = higher(peak_, height);
+    const Real shrinkage = exp_of_fall(peak_ - raised);
+    for (Real& sum : sums_) sum *= shrinkage;
+    peak_ = raised;
+  }
+
+  // How far a node is above those that do not matter.
+  [[nodiscard]] CALIBRANT_INLINE Real room(const Slice<Real>& slice) const {
+    return higher(slice.log_peak - (peak_ - kNegligible), Real(0.0));
+  }
+
+  // At a bend of b between nodes, the trapezoid rule's relative error is about exp(-2 pi^2 / b).
+  template <std::size_t Size>
+  [[nodiscard]] CALIBRANT_INLINE bool is_too_coarse(const std::array<Slice<Real>, Size>& slices,
+                                                    double spacing) const {
+    Real worst(0.0);
+    for (std::size_t k = 1; k + 1 < Size; ++k) {
+      const Real bend = 2.0 * slices[k].log_peak - slices[k - 1].log_peak - slices[k + 1].log_peak;
+      worst = higher(worst, room(slices[k]) * bend);
+    }
+    return spacing >= kFinestSpacing && any(scale_ * worst > Real(kSafety * 2 * kPi * kPi));
+  }
+
+  [[nodiscard]] CALIBRANT_INLINE bool goes_on(const Slice<Real>& last, const Slice<Real>& next,
+                                              double reach) const {
+    if (reach <= kLeastReach) return true;
+    return reach < kMostReach && any(scale_ * higher(room(next), next.log_peak - last.log_peak) > Real(0.0));
+  }
+
+  template <std::size_t Size>
+  CALIBRANT_INLINE void add(const std::array<Slice<Real>, Size>& slices) {
+    std::array<Real, Size - 2> heights;
+    for (std::size_t k = 0; k + 2 < Size; ++k) heights[k] = exp_of_fall(slices[k + 1].log_peak - peak_);
+    for (std::size_t k = 0; k + 2 < Size; ++k) add(slices[k + 1], heights[k]);
+  }
+
+  CALIBRANT_INLINE void add(const Slice<Real>& slice, Real height) {
+    const Real weight = height * sqrt(slice.variance);
+    const Real first = weight * slice.mean;
+    const Real second = weight * (slice.mean * slice.mean + slice.variance);
+    Real power(1.0);
+    for (std::size_t degree = 0; degree < 5; ++degree, power *= slice.t) {
+      sums_[degree] += weight * power;
+      if (degree < 4) sums_[5 + degree] += first * power;
+      if (degree < 3) sums_[9 + degree] += second * power;
+    }
+  }
+
+  const Polynomial<Real>& of_;
+  Real scale_;
+  Real peak_{0.0};
+  Polynomial<Real> sums_ = zero_terms<kPolynomialTerms, Real>();
 };
 
 // Returns the logarithm of the integral of exp(polynomial) / (2 pi), and replaces each term by `scale`, which
@@ -130,34 +238,16 @@ struct Nodes {
 // standard normal.
 template <class Real>
 CALIBRANT_INLINE Real integrate_exponential(Polynomial<Real>& terms, double spacing, Real scale) {
-  constexpr double kFinestSpacing = 0.01;
-  Real peak;
-  std::array<int, 2> ends{};
-  for (;; spacing *= 0.75) {
-    const Nodes<Real> nodes(terms, spacing, scale);
-    peak = nodes.peak;
-    ends = nodes.ends;
-    if (!nodes.too_coarse || spacing < kFinestSpacing) break;
+  Trapezoid<Real> rule(terms, scale);
+  if (spacing > 0) {
+    while (!rule.take_all(spacing)) spacing *= 0.75;
+  } else {
+    rule.take_middle_only();
   }
-  Polynomial<Real> sums = zero_terms<kPolynomialTerms, Real>();
-  for (int node = -ends[0]; node <= ends[1]; ++node) {
-    const double t = node * spacing;
-    const Slice<Real> slice(terms, t);
-    const Real weight = exp(slice.log_peak - peak) * sqrt(slice.variance);
-    const Real first = weight * slice.mean;
-    const Real second = first * slice.mean + weight * slice.variance;
-    double power = 1;
-    for (std::size_t degree = 0; degree < 5; ++degree, power *= t) {
-      sums[degree] += weight * power;
-      if (degree < 4) sums[5 + degree] += first * power;
-      if (degree < 3) sums[9 + degree] += second * power;
-    }
-  }
-  // A padding row may have had no node that mattered.
-  const Real total = select(scale > Real(0.0), sums[0], Real(1.0));
+  const Real total = rule.sums()[0];
   const Real share = scale / total;
-  for (std::size_t term = 0; term < kPolynomialTerms; ++term) terms[term] = sums[term] * share;
-  return peak + log(spacing > 0 ? total * (spacing / sqrt(2 * kPi)) : total);
+  for (std::size_t term = 0; term < kPolynomialTerms; ++term) terms[term] = rule.sums()[term] * share;
+  return rule.peak() + log(spacing > 0 ? total * (spacing / sqrt(2 * kPi)) : total);
 }
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

@@ -9,6 +9,7 @@
 #include "kernels/core/products.hpp"
 #include "kernels/core/standard_normal.hpp"
 #include "kernels/models/sem/description.hpp"
+#include "kernels/models/sem/sequential/polynomials.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -56,15 +57,9 @@ class RowWalk {
   template <class Team>
   CALIBRANT_OUTLINE void predict(const Team& team, const RowRun& run, const SequentialMoments& at, int output,
                                  int given, double* out) const {
-    using Wide = WideOf<Team>;
-    const int columns = known_columns(output);
-    for_pairs(team, run.count, [&](auto one, auto other) {
-      auto sums = combine(one, other, at.root[output], 1, residuals_, given, {Wide(0.0), Wide(0.0)});
-      sums = combine(one, other, at.means.data + output, at.means.stride, residuals_.from_row(visible_),
-                     columns, sums);
-      one.store(out, sums[0]);
-      other.store(out, sums[1]);
-    });
+    combine(team, run.count, out, Weighted{at.root[output], 1, residuals_, given},
+            Weighted{at.means.data + output, at.means.stride, residuals_.from_row(visible_),
+                     known_columns(output)});
   }
 
   template <class Team>
@@ -103,27 +98,17 @@ class RowWalk {
   CALIBRANT_OUTLINE void backwards(const Team& team, const RowRun& run, const SequentialMoments& at,
                                    const SequentialMoments& slopes, double* cell_slopes,
                                    Matrix<double> gradient) const {
-    using Wide = WideOf<Team>;
     const SemPaths& paths = model_.paths;
     if (has_walked_products()) set_zero(team, term_slopes_, paths.width(), run.count);
     for (int v = paths.outputs() - 1; v >= 0; --v) {
       if (v < paths.walked) {
-        for_pairs(team, run.count, [&](auto one, auto other) {
-          const auto sums =
-              combine(one, other, at.root[v + 1] + v, at.root.stride, mean_slopes_.from_row(v + 1),
-                      paths.outputs() - v - 1, {Wide(0.0), Wide(0.0)});
-          one.store(spare_[1], sums[0]);
-          other.store(spare_[1], sums[1]);
-        });
+        combine(team, run.count, spare_[1],
+                Weighted{at.root[v + 1] + v, at.root.stride, mean_slopes_.from_row(v + 1),
+                         paths.outputs() - v - 1});
         const double scale_slope = undo_step(team, run, at, v, cell_slopes, gradient);
         once(team, [&] { slopes.root[v][v] += scale_slope; });
       }
-      const int given = smaller(v, paths.walked);
-      for_each(team, given + known_columns(v), [&](int index) {
-        const double* along = index < given ? residuals_[index] : column(index - given);
-        (index < given ? slopes.root[v][index] : slopes.means[index - given][v]) +=
-            inner_strips(typename Team::Solo{}, mean_slopes_[v], along, run.count);
-      });
+      undo_prediction(team, run, v, slopes);
       for (int known = known_columns(v); v > 0 && known > known_columns(v - 1); --known) {
         undo_product(team, run, at, known - 1);
       }
@@ -153,22 +138,40 @@ class RowWalk {
     return model_.paths.products[of_column - 1 - model_.paths.covariates];
   }
 
-  template <class Team, class Body>
-  CALIBRANT_INLINE static void for_pairs(const Team& team, int count, Body body) {
+  // Some rows of a matrix, whose weights lie `step` apart.
+  struct Weighted {
+    const double* weights;
+    int step;
+    Matrix<double> rows;
+    int count;
+  };
+
+  // Writes the sum of the parts' weighted rows. Several strips go together, so that their additions overlap.
+  template <class Team, class... Parts>
+  CALIBRANT_INLINE static void combine(const Team& team, int count, double* out, const Parts&... parts) {
     using Strip = StripOf<Team>;
-    for_each(team, count / (2 * Strip::kWidth),
-             [&](int pair) { body(Strip{2 * pair * Strip::kWidth}, Strip{(2 * pair + 1) * Strip::kWidth}); });
+    constexpr int kMany = Strip::kWidth > 1 ? 6 : 2;
+    const int batches = count / (kMany * Strip::kWidth);
+    for_each(team, batches, [&](int batch) { combine_strips<Strip, kMany>(batch * kMany, out, parts...); });
+    if constexpr (kMany > 2) {
+      for_each(team, (count / Strip::kWidth - batches * kMany) / 2,
+               [&](int pair) { combine_strips<Strip, 2>(batches * kMany + 2 * pair, out, parts...); });
+    }
   }
 
-  template <class Strip>
-  CALIBRANT_INLINE static std::array<typename Strip::Value, 2> combine(
-      Strip one, Strip other, const double* weights, int step, Matrix<double> rows, int count,
-      std::array<typename Strip::Value, 2> sums) {
-    for (int k = 0; k < count; ++k, weights += step) {
-      sums[0] += *weights * one.load(rows[k]);
-      sums[1] += *weights * other.load(rows[k]);
-    }
-    return sums;
+  template <class Strip, int Strips, class... Parts>
+  CALIBRANT_INLINE static void combine_strips(int first, double* out, const Parts&... parts) {
+    const int start = first * Strip::kWidth;
+    auto sums = zero_terms<Strips, typename Strip::Value>();
+    const auto add = [&](const Weighted& part) {
+      const double* weight = part.weights;
+      for (int k = 0; k < part.count; ++k, weight += part.step) {
+        for (int s = 0; s < Strips; ++s)
+          sums[s] += *weight * Strip{s * Strip::kWidth}.load(part.rows[k] + start);
+      }
+    };
+    (add(parts), ...);
+    for (int s = 0; s < Strips; ++s) Strip{s * Strip::kWidth}.store(out + start, sums[s]);
   }
 
   template <class Strip>
@@ -299,6 +302,36 @@ class RowWalk {
       once(team, [&] { cell_slopes[model_.thresholds(run.group, variable)[k]] += slope * precision; });
     }
     return scale_slope;
+  }
+
+  // A pack's inner products go four at a time, to share their loads. Threads take one each.
+  template <class Team>
+  CALIBRANT_INLINE void undo_prediction(const Team& team, const RowRun& run, int output,
+                                        const SequentialMoments& slopes) const {
+    using Solo = Team::Solo;
+    using Wide = WideOf<Solo>;
+    constexpr int kTogether = StripOf<Solo>::kWidth > 1 ? 4 : 1;
+    const int given = smaller(output, model_.paths.walked);
+    const int count = given + known_columns(output);
+    for_each(team, (count + kTogether - 1) / kTogether, [&](int batch) {
+      const int first = batch * kTogether;
+      std::array<const double*, kTogether> along{};
+      auto sums = zero_terms<kTogether, Wide>();
+      for (int k = 0; k < kTogether; ++k) {
+        const int index = smaller(first + k, count - 1);
+        along[k] = index < given ? residuals_[index] : column(index - given);
+      }
+      for_strips(Solo{}, run.count, [&](auto rows) {
+        const Wide slope = rows.load(mean_slopes_[output]);
+        for (int k = 0; k < kTogether; ++k) sums[k] += slope * rows.load(along[k]);
+      });
+      for (int k = 0; k < kTogether; ++k) {
+        const int index = first + k;
+        if (index >= count) break;
+        (index < given ? slopes.root[output][index] : slopes.means[index - given][output]) +=
+            Solo::total(sums[k]);
+      }
+    });
   }
 
   template <class Team>
