@@ -44,6 +44,11 @@ CALIBRANT_INLINE void set_zero(const Team& team, Matrix<Real> matrix, int rows, 
   for_each(team, rows, [&](int row) { set_zero(typename Team::Solo{}, matrix[row], columns); });
 }
 
+template <std::size_t Terms, class Real>
+CALIBRANT_INLINE std::array<Real, Terms> zero_terms() {
+  return zeros<Real>(std::make_index_sequence<Terms>{});
+}
+
 // The left side of a product.
 template <class Real>
 struct Operand {

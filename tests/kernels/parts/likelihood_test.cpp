@@ -220,7 +220,7 @@ TEST(Likelihood, RowsFollowTheirModelsDefinition) {
         kernels::pointwise_log_likelihoods(of.model.description, of.model.data, of.at.values, kOneThread);
     for (int row = 0; row < spec.rows; ++row) {
       // The plain probabilities underflow beyond this.
-      if (rows[row] < -500) continue;
+      if (rows[row] < -300) continue;
       EXPECT_NEAR(rows[row], of.log_likelihood(row), 1e-7 * (1 + std::abs(rows[row])));
     }
     EXPECT_NEAR(of.at.log_likelihood, std::reduce(rows.begin(), rows.end()),

@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "kernels/core/matrix.hpp"
+#include "kernels/core/products.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
@@ -24,11 +24,6 @@ using Polynomial = std::array<Real, kPolynomialTerms>;
 template <class Real, std::size_t... Term>
 CALIBRANT_INLINE std::array<Real, sizeof...(Term)> zeros(std::index_sequence<Term...> /*terms*/) {
   return {(static_cast<void>(Term), Real(0.0))...};
-}
-
-template <std::size_t Terms, class Real>
-CALIBRANT_INLINE std::array<Real, Terms> zero_terms() {
-  return zeros<Real>(std::make_index_sequence<Terms>{});
 }
 
 template <std::size_t Terms, class Strip>

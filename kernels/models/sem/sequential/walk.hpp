@@ -9,7 +9,6 @@
 #include "kernels/core/products.hpp"
 #include "kernels/core/standard_normal.hpp"
 #include "kernels/models/sem/description.hpp"
-#include "kernels/models/sem/sequential/polynomials.hpp"
 
 namespace calibrant::kernels::inline CALIBRANT_ISA {
 
