@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "kernels/core/matrix.hpp"
 
@@ -42,6 +43,12 @@ CALIBRANT_INLINE void set_zero(const Solo& solo, Real* row, int count) {
 template <class Real, class Team>
 CALIBRANT_INLINE void set_zero(const Team& team, Matrix<Real> matrix, int rows, int columns) {
   for_each(team, rows, [&](int row) { set_zero(typename Team::Solo{}, matrix[row], columns); });
+}
+
+// Spelled out, because a loop would compile to a slow clearing of memory.
+template <class Real, std::size_t... Term>
+CALIBRANT_INLINE std::array<Real, sizeof...(Term)> zeros(std::index_sequence<Term...> /*terms*/) {
+  return {(static_cast<void>(Term), Real(0.0))...};
 }
 
 template <std::size_t Terms, class Real>

@@ -1,4 +1,7 @@
 // A collapsed regression's start: generalised least squares, in turn with scoring steps in the variances.
+//
+// Correlated effects are taken as independent once their columns are made orthogonal. A slope on calendar
+// years then starts, as it must, almost perfectly correlated with its intercept.
 #pragma once
 
 #include "kernels/models/regression/strata.hpp"
@@ -13,7 +16,9 @@ class CollapsedStart {
         columns_(model.predictors[0].columns.count),
         by_parameter_(take_matrix<double>(arena, 3, model.parameters.count())),
         covariance_(take_matrix<double>(arena, columns_, columns_)),
-        pivots_(arena.take_padded<double>(columns_)) {}
+        pivots_(arena.take_padded<double>(columns_)),
+        directions_(take_matrix<double>(arena, model.size, model.size)),
+        by_effect_(take_matrix<double>(arena, 3, model.size)) {}
 
   template <class Team>
   CALIBRANT_OUTLINE void find(const Team& team, const StrataStatistics<const double>& data,
@@ -29,15 +34,23 @@ class CollapsedStart {
         const double sigma = sqrt(likelihood.within_squares(team, data, estimates()) / degrees);
         once(team, [&] { settle(model_.sigma, sigma, sigma / sqrt(2.0 * degrees + 1)); });
       }
-      if (model_.size == 0) continue;
-      likelihood.evaluate(team, data, estimates(), slopes());
-      for_each(team, model_.size, [&](int effect) { score_variance(likelihood, effect); });
+      for (int effect = 0; effect < model_.size; ++effect) score_variance(team, data, likelihood, effect);
     }
-    for_each(team, model_.parameters.count(),
-             [&](int k) { set_start(out, model_.parameters[k], estimates()[k], errors()[k]); });
+    for_each(team, model_.parameters.count(), [&](int k) {
+      const Parameter& prior = model_.parameters[k];
+      set_start(out, prior, estimates()[k], errors()[k]);
+      if (prior.scale == PriorScale::correlation && abs(estimates()[k]) > 0.95)
+        out.doubt[prior.coordinate] = 1;
+    });
   }
 
  private:
+  static constexpr double kNudge = 1e-3;
+  static constexpr double kInside = 1 - 1e-12;
+  static constexpr double kHugeVariance = 1e6;  // in the prior's, for a column that the others span
+
+  [[nodiscard]] CALIBRANT_INLINE double* variances() const { return by_effect_[0]; }
+  [[nodiscard]] CALIBRANT_INLINE double* variance_errors() const { return by_effect_[1]; }
   [[nodiscard]] CALIBRANT_INLINE double* estimates() const { return by_parameter_[0]; }
   [[nodiscard]] CALIBRANT_INLINE double* errors() const { return by_parameter_[1]; }
   [[nodiscard]] CALIBRANT_INLINE double* slopes() const { return by_parameter_[2]; }
@@ -55,16 +68,68 @@ class CollapsedStart {
       errors()[k] = model_.parameters[k].spread;
     }
     if (model_.sigma >= 0) settle(model_.sigma, sigma, sigma);
+    for (int effect = 0; effect < model_.size; ++effect) {
+      for (int i = 0; i < model_.size; ++i) directions_[effect][i] = i == effect ? 1 : 0;
+    }
     for (const CorrelatedEffects& block : model_.blocks) {
-      for (int k = block.partials.first; k < block.partials.end(); ++k) estimates()[k] = 0;
+      for (int effect = block.effects.first; effect < block.effects.end(); ++effect) {
+        for (int earlier = block.effects.first; earlier < effect; ++earlier) {
+          const double slope = product(likelihood, effect, earlier) / product(likelihood, earlier, earlier);
+          for (int i = 0; i <= earlier && isfinite(slope); ++i)
+            directions_[effect][i] -= slope * directions_[earlier][i];
+        }
+      }
     }
     for (int effect = 0; effect < model_.size; ++effect) {
-      const double squares = series(0, model_.strata.count(), [&](int index) {
-        return model_.strata[index].units *
-               series(0, model_.size, [&](int i) { return square(likelihood.design(index)[i][effect]); });
-      });
-      const double sd = likelihood.sigma(estimates()) * sqrt(model_.shape.rows / squares);
-      settle(model_.effect(model_.terms[0], effect).sd, sd, sd);
+      const double variance =
+          square(likelihood.sigma(estimates())) * model_.shape.rows / product(likelihood, effect, effect);
+      variances()[effect] = variance_errors()[effect] =
+          smaller(variance, kHugeVariance * square(sd_prior(effect).spread));
+    }
+    set_covariance(likelihood);
+  }
+
+  [[nodiscard]] CALIBRANT_INLINE const Parameter& sd_prior(int effect) const {
+    return model_.parameters[model_.effect(model_.terms[0], effect).sd];
+  }
+
+  // Of two directions' columns, over all the rows.
+  [[nodiscard]] CALIBRANT_OUTLINE double product(const StrataLikelihood<double>& likelihood, int one,
+                                                 int other) const {
+    double total = 0;
+    for (int index = 0; index < model_.strata.count(); ++index) {
+      for (int i = 0; i < model_.size; ++i) {
+        const double* row = likelihood.design(index)[i];
+        total += model_.strata[index].units * inner(row, directions_[one], model_.size) *
+                 inner(row, directions_[other], model_.size);
+      }
+    }
+    return total;
+  }
+
+  // The SDs and partial correlations, from the variances along the directions.
+  CALIBRANT_OUTLINE void set_covariance(const StrataLikelihood<double>& likelihood) const {
+    const auto covariance = [&](const double* along, int i, int j) {
+      return short_sum<double>(0, model_.size,
+                               [&](int k) { return along[k] * directions_[k][i] * directions_[k][j]; });
+    };
+    const auto sd = [&](int i) { return sqrt(covariance(variances(), i, i)); };
+    for (int i = 0; i < model_.size; ++i) {
+      settle(model_.effect(model_.terms[0], i).sd, sd(i), 0.5 * covariance(variance_errors(), i, i) / sd(i));
+    }
+    for (const CorrelatedEffects& block : model_.blocks) {
+      double* next = estimates() + block.partials.first;
+      for (int i = block.effects.first; i < block.effects.end(); ++i) {
+        for (int j = block.effects.first; j < i; ++j)
+          *next++ = kInside * covariance(variances(), i, j) / (sd(i) * sd(j));
+      }
+      likelihood.roots()
+          .block_of(model_.terms[0], block, estimates())
+          .to_partials(estimates() + block.partials.first);
+      for (int k = block.partials.first; k < block.partials.end(); ++k) {
+        if (!(abs(estimates()[k]) < 1)) estimates()[k] = 0;
+        errors()[k] = (1 - square(estimates()[k])) * smaller(model_.parameters[k].spread, 0.3);
+      }
     }
   }
 
@@ -78,18 +143,33 @@ class CollapsedStart {
     });
   }
 
-  CALIBRANT_HD void score_variance(const StrataLikelihood<double>& likelihood, int effect) const {
-    const int sd = model_.effect(model_.terms[0], effect).sd;
-    const double information = series(0, model_.strata.count(), [&](int index) {
-      const double* column = likelihood.design(index)[0] + effect;
-      return model_.strata[index].units *
-             square(weighted(likelihood.precision(index), column, column, model_.size));
+  template <class Team>
+  CALIBRANT_OUTLINE void score_variance(const Team& team, const StrataStatistics<const double>& data,
+                                        const StrataLikelihood<double>& likelihood, int effect) const {
+    const double variance = variances()[effect];
+    const double before = likelihood.evaluate(team, data, estimates(), slopes());
+    once(team, [&] {
+      variances()[effect] = variance * (1 + kNudge);
+      set_covariance(likelihood);
     });
-    const double error = sqrt(2 / information);
-    const double variance =
-        larger(square(estimates()[sd]) + slopes()[sd] / estimates()[sd] / information, 0.5 * error);
-    settle(sd, sqrt(variance),
-           0.5 * larger(error, variance * sqrt(2.0 / model_.terms[0].levels.count)) / sqrt(variance));
+    const double slope =
+        (likelihood.evaluate(team, data, estimates(), slopes()) - before) / (kNudge * variance);
+    once(team, [&] {
+      double* column = by_effect_[2];
+      double information = 0;
+      for (int index = 0; index < model_.strata.count(); ++index) {
+        for (int i = 0; i < model_.size; ++i)
+          column[i] = inner(likelihood.design(index)[i], directions_[effect], model_.size);
+        information += 0.5 * model_.strata[index].units *
+                       square(weighted(likelihood.precision(index), column, column, 1));
+      }
+      const double error = 1 / sqrt(information);
+      const double found = larger(variance + slope / information, 0.5 * error);
+      if (!(found < kHugeVariance * square(sd_prior(effect).spread) + 1e6 * variance)) return;
+      variances()[effect] = found;
+      variance_errors()[effect] = larger(error, found * sqrt(2.0 / model_.terms[0].levels.count));
+      set_covariance(likelihood);
+    });
   }
 
   [[nodiscard]] CALIBRANT_HD double information(const StrataLikelihood<double>& likelihood, int j,
@@ -137,6 +217,8 @@ class CollapsedStart {
   Matrix<double> by_parameter_;
   Matrix<double> covariance_;
   double* pivots_;
+  Matrix<double> directions_;  // each a combination of the effects' columns
+  Matrix<double> by_effect_;
 };
 
 }  // namespace calibrant::kernels::inline CALIBRANT_ISA

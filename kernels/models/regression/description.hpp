@@ -68,7 +68,7 @@ struct ResponseModel {
   bool like_thresholds = false;  // whether they have one prior
   int capped = -1;               // a parameter that is below every response
   bool ordered = false;          // whether the components' intercepts ascend
-  Range labels;  // where components can change places: each one's parameters, in the same order
+  Range labels;                  // where components can change places: each one's values, in the same order
 };
 
 struct EffectColumn {

@@ -39,6 +39,7 @@ struct ComponentLabels {
     for (int component = 0; component < count() && any(unsorted); ++component) {
       const Real rank = rank_of(parameters, component);
       for (int index = 0; index < width(); ++index) {
+        if (parameter(component, index) >= design.parameters.count()) break;
         const Real value = parameters[parameter(component, index)];
         for (int label = 0; label < count(); ++label) {
           const Real share = select(rank == lift<Real>(label), lift<Real>(1), lift<Real>(0));
@@ -50,7 +51,8 @@ struct ComponentLabels {
     return select(unsorted, step, lift<Real>(0));
   }
 
-  // By the calling member alone. Components of different forms exchange only their intercepts.
+  // With their effects, which follow the parameters. By the calling member alone. Components of different
+  // forms exchange only their intercepts.
   CALIBRANT_HD void sort(Real* parameters) const {
     const auto exchange_at = [&](int one, int other) {
       const Real held = parameters[one];

@@ -150,6 +150,19 @@ TEST(Calibration, NestedEffectsNeedFewGradients) {
   EXPECT_LT(verdict.gradients, 100 * 30'000);
 }
 
+// With equal intercepts the labels' order is all but arbitrary, and the sigmas' priors decide between the
+// two.
+TEST(Calibration, HoldsWhereAMixturesInterceptsCoincide) {
+  RegressionSpec spec = mixture_with("gaussian", 60);
+  set_intercept(spec, prior("normal", {0, 0.05}));
+  spec.predictors[1].intercept = NamedPrior{"b2_Intercept", prior("normal", {0, 0.05})};
+  const CompiledModel model = compile(spec);
+  EXPECT_GT(std::get<kernels::RowRegressionDescription>(model.description).labels.size, 0);
+  const Calibration verdict = verdict_on(model, request_for(model, 500, 13, true), kOneThread, kTestAlpha);
+  EXPECT_EQ(verdict.calibrated, true);
+  EXPECT_LE(verdict.failed_fits, 5);
+}
+
 // Past 96 coordinates the metric is diagonal over the group effects.
 TEST(Calibration, HoldsWithManyGroups) {
   const CompiledModel model = compile(regression("bernoulli", 500, 1, {110}));

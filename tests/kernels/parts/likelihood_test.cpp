@@ -206,7 +206,7 @@ TEST(Likelihood, RowsFollowTheirModelsDefinition) {
       known_errors(30, true),       multiple_membership(35),
       location_and_scale(45),       bounded("lognormal", 60),
       bounded("weibull", 60),       bounded("poisson", 60),
-      mixture_with("gaussian", 30), ordered_mixture("student", 30),
+      mixture_with("gaussian", 30), mixture_with("student", 30),
       imputed_predictor(28),        with_slopes(regression("bernoulli", 700, 2, {4, 3}), 1, 2)};
   for (const kernels::FamilyInfo& family : kernels::likelihood_families()) {
     specs.push_back(regression(family.name, 21, 1, {3, 2}));

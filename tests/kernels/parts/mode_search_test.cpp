@@ -26,6 +26,27 @@ TEST(ModeSearch, TakesTheHigherModeWherePriorAndDataConflict) {
   EXPECT_GT(intercept_in_conflict(550), 49);
 }
 
+// The intercepts at year 0 spread by 2,000 times the slopes' SD of 1. A lesser mode has no slopes and more
+// noise.
+TEST(ModeSearch, FindsVaryingSlopesOnCalendarYears) {
+  RegressionSpec spec = regression("gaussian", 300, 1, {30});
+  const std::vector<double> noise = random_positions(spec.rows, 1, 1);
+  for (int row = 0; row < spec.rows; ++row) {
+    const int level = spec.terms[0].memberships[0].row_levels[row] = row / 10;
+    coefficients_of(spec)[0].column[row] = 2000 + row % 10;
+    response_of(spec)[row] =
+        std::cos(3 * level) + std::sqrt(2) * std::sin(level) * (row % 10 - 4.5) + noise[row];
+  }
+  spec = with_slopes(spec, 0, 1);
+  spec.terms[0].effects[0].sd.prior = spread_prior("normal", {0, 3000});
+  const CompiledModel model = compile(spec);
+  const kernels::SamplingRequest request{
+      1, {.chains = 4}, {model.value_places.at(spec.terms[0].effects[1].sd.name)}};
+  EXPECT_GT(std::ranges::min(column_of(kernels::sample(model.description, model.data, request, kOneThread),
+                                       request, kernels::kSamplerColumns)),
+            0.5);
+}
+
 TEST(ModeSearch, DoesNotChaseSigmaToZeroWhenRowsCanBeFittedExactly) {
   RegressionSpec spec = regression("gaussian", 8, 12);
   sigma_of(spec) = spread_prior("gamma", {6, 6});

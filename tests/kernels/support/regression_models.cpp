@@ -165,9 +165,13 @@ RegressionSpec bounded(std::string_view family, int rows) {
 }
 
 RegressionSpec mixture_with(std::string_view other_family, int rows) {
-  RegressionSpec spec = regression("gaussian", rows, 0);
+  RegressionSpec spec = regression("gaussian", rows, 0, {3});
   RegressionResponse& response = spec.responses[0];
   response.components.push_back(add_component(spec, other_family, 0, "2"));
+  spec.terms.push_back(spec.terms[0]);
+  spec.terms[0].effects[0].sd.prior = spread_prior("normal", {0, 0.1});
+  spec.terms[1].effects = {
+      {1, {}, {"sd_second", spread_prior("normal", {0, 0.15})}, "r_second", "Intercept"}};
   response.ordered_components = other_family == "gaussian";
   for (double number = 1; Component& component : response.components) {
     component.parameters[1].unknown.prior = prior("lognormal", {0.3 * number - 1, 0.3});

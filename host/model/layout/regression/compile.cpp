@@ -96,6 +96,7 @@ CompiledModel compile(const RegressionSpec& spec) {
   design.free_parameters = number_coordinates(layout.parameters);
   design.parameters = keep(model, std::move(layout.parameters));
   design.known = keep(model, std::move(layout.known));
+  lay_out_labels(layout);
   design.shape.effects = design.effects + design.gaps.count();
   design.shape.values = design.parameters.count() + design.shape.effects;
   design.shape.dimension = design.shape.coupled_dimension = design.free_parameters;

@@ -35,9 +35,11 @@ struct RegressionLayout {
   int add_known(std::span<const double> by_row, double less = 0);
 };
 
-// These fill in their parts of the design, in this order.
+// These fill in their parts of the design, in this order. The last needs the parameters and knowns to be
+// there.
 void lay_out_responses(RegressionLayout& layout);
 void lay_out_terms(RegressionLayout& layout);
+void lay_out_labels(RegressionLayout& layout);
 
 bool can_collapse(const kernels::RegressionDesign& design);
 kernels::CollapsedRegressionDescription collapse(const kernels::RegressionDesign& design,

@@ -10,9 +10,6 @@
 namespace calibrant {
 namespace {
 
-using kernels::Parameter;
-using kernels::Range;
-
 static_assert(kMostComponents <= kernels::kMostMixedComponents);
 
 // Each component's family's, then its share.
@@ -49,11 +46,6 @@ double mean_of(std::span<const double> column) {
   return std::abs(total) > 1e-12 * size ? total / static_cast<double>(column.size()) : 0;
 }
 
-bool have_one_range(const Parameter& one, const Parameter& other) {
-  return one.is_constant() || other.is_constant() ? one.family == other.family && one.centre == other.centre
-                                                  : one.lower == other.lower && one.upper == other.upper;
-}
-
 class ResponseLayout {
  public:
   explicit ResponseLayout(RegressionLayout& layout)
@@ -86,7 +78,6 @@ class ResponseLayout {
     design_->components = keep(model, std::move(components_));
     design_->slots = keep(model, std::move(slots_));
     design_->gaps = keep(model, std::move(gaps_));
-    design_->labels = keep(model, std::move(labels_));
   }
 
  private:
@@ -230,54 +221,7 @@ class ResponseLayout {
       if (parameter >= 0 && !layout_->parameters[parameter].is_constant()) added.capped = parameter;
     }
     added.ordered = mixed && response.ordered_components;
-    if (added.ordered && have_one_form(response)) added.labels = append(labels_, find_labels(added));
     responses_.push_back(added);
-  }
-
-  [[nodiscard]] bool have_one_form(const DistributionalParameter& one,
-                                   const DistributionalParameter& other) const {
-    if (one.predictor < 0 || other.predictor < 0) return one.predictor == other.predictor;
-    const auto varies = [&](const GroupTerm& term) {
-      return std::ranges::any_of(term.effects, [&](const GroupEffect& effect) {
-        return effect.predictor == one.predictor || effect.predictor == other.predictor;
-      });
-    };
-    const LinearPredictor& first = spec_->predictors[one.predictor];
-    const LinearPredictor& second = spec_->predictors[other.predictor];
-    return one.link == other.link && first.offset == second.offset &&
-           first.intercept.has_value() == second.intercept.has_value() &&
-           std::ranges::none_of(spec_->terms, varies) &&
-           std::ranges::equal(first.coefficients, second.coefficients,
-                              [](const Coefficient& a, const Coefficient& b) {
-                                return a.column == b.column && a.imputed == b.imputed;
-                              });
-  }
-
-  // Whether the likelihood is the same with any two components exchanged.
-  [[nodiscard]] bool have_one_form(const RegressionResponse& response) const {
-    const Component& first = response.components[0];
-    return std::ranges::all_of(response.components, [&](const Component& other) {
-      return other.family == first.family && have_one_form(first.share, other.share) &&
-             std::ranges::equal(first.parameters, other.parameters,
-                                [&](const auto& a, const auto& b) { return have_one_form(a, b); });
-    });
-  }
-
-  // None unless the parameters that would change places have the same ranges.
-  [[nodiscard]] std::vector<int> find_labels(const kernels::ResponseModel& response) const {
-    std::vector<int> labels;
-    for (std::size_t index = components_[response.components.first].slots.first; index < slots_.size();
-         ++index) {
-      const kernels::FamilySlot& slot = slots_[index];
-      const Range own = slot.predictor < 0 ? Range{slot.parameter, 1} : predictors_[slot.predictor].columns;
-      for (int parameter = own.first; parameter < own.end(); ++parameter) labels.push_back(parameter);
-    }
-    const std::size_t width = labels.size() / response.components.count;
-    for (std::size_t index = width; index < labels.size(); ++index) {
-      if (!have_one_range(layout_->parameters[labels[index]], layout_->parameters[labels[index - width]]))
-        return {};
-    }
-    return labels;
   }
 
   RegressionLayout* layout_;
@@ -291,7 +235,6 @@ class ResponseLayout {
   std::vector<kernels::ComponentModel> components_;
   std::vector<kernels::FamilySlot> slots_;
   std::vector<int> gaps_;
-  std::vector<int> labels_;
 };
 
 }  // namespace

@@ -20,12 +20,6 @@ using Form = std::array<Real, kFormTerms>;
 template <class Real>
 using Polynomial = std::array<Real, kPolynomialTerms>;
 
-// Spelled out, because a loop would compile to a slow clearing of memory.
-template <class Real, std::size_t... Term>
-CALIBRANT_INLINE std::array<Real, sizeof...(Term)> zeros(std::index_sequence<Term...> /*terms*/) {
-  return {(static_cast<void>(Term), Real(0.0))...};
-}
-
 template <std::size_t Terms, class Strip>
 CALIBRANT_INLINE std::array<typename Strip::Value, Terms> load_terms(Strip rows, Matrix<double> from) {
   std::array<typename Strip::Value, Terms> terms;
