@@ -9,7 +9,7 @@
 
 namespace calibrant {
 
-inline constexpr double kMostFailedShare = 0.01;
+inline constexpr double kMostFailedInAStudy = 0.01;
 
 inline std::filesystem::path in_project(const std::filesystem::path& path) {
   return CALIBRANT_SOURCE_DIR / path;

@@ -54,7 +54,7 @@ TEST(Validation, ExamplesAreCalibrated) {
 class EachKind : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(EachKind, IsCalibrated) {
-  expect_passes(GetParam(), example(GetParam()), 1000, {}, false, kMostFailedShare);
+  expect_passes(GetParam(), example(GetParam()), 1000, {}, false, kMostFailedInAStudy);
 }
 
 INSTANTIATE_TEST_SUITE_P(Sem, EachKind, ::testing::ValuesIn(sem_study_names()), named_for_study);

@@ -19,7 +19,7 @@ Calibration calibrate(const Model& model, std::int64_t simulations, std::uint64_
   options.simulations = simulations;
   options.alpha = std::sqrt(kChanceOfEachFault);
   Calibration calibration = run_sbc(model, options).calibration;
-  const BinomialTail successes(simulations, 1 - kMostFailedShare);
+  const BinomialTail successes(simulations, 1 - kMostFailedInAStudy);
   EXPECT_GT(successes.log_tail(calibration.ranked()), std::log(kChanceOfEachFault))
       << calibration.failed_fits << " of " << simulations << " fits failed";
   return calibration;
