@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "host/commands/fit_files.hpp"
+#include "host/commands/posterior_warnings.hpp"
 #include "host/commands/run.hpp"
 #include "host/commands/sem_fit.hpp"
 #include "host/storage/names.hpp"
@@ -159,6 +160,7 @@ FitResult sample_posterior(std::string_view command, const Model& model, const F
   });
   result.run = run.record(device, result.run.gradients);
   warn_of_poor_sampling(result);
+  if (model.regression) warn_of_posterior(result, model, *model.regression);
   return result;
 }
 

@@ -28,6 +28,15 @@ void supply_groups(Table& table, const Model& model) {
   }
 }
 
+// A missing cell is a level of its own, whose name holds its line.
+std::string level_in_words(const std::string& level) {
+  constexpr std::string_view kMissing = "NA.on.line.";
+  const std::size_t found = level.find(kMissing);
+  if (found == std::string::npos) return level;
+  const std::string rest = level.substr(found + kMissing.size());
+  return "the missing one on line " + rest.substr(0, rest.find_first_not_of("0123456789"));
+}
+
 void add_response(PredictResult& result, const ResponseLabel& label, ResponsePredictions found) {
   // A bernoulli response has the probability of its second category alone.
   const std::size_t skipped = found.expected.size() == 1 ? 1 : 0;
@@ -93,7 +102,9 @@ void RegressionPrediction::note_new_levels(const RegressionSpec& rows) {
   constexpr std::size_t kMostNamed = 4;
   for (std::size_t index = 0; index < rows.terms.size(); ++index) {
     const GroupTerm& term = rows.terms[index];
-    const auto added = std::span(term.levels).subspan(fitted_.terms[index].levels.size());
+    std::vector<std::string> added;
+    for (const std::string& level : std::span(term.levels).subspan(fitted_.terms[index].levels.size()))
+      added.push_back(level_in_words(level));
     if (added.empty()) continue;
     std::string note =
         fmt::format("The effects of new levels of {} are drawn from the groups' distribution: {}.",

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/commands/design_warnings.hpp"
 #include "host/commands/identification_notes.hpp"
 #include "host/storage/output_folder.hpp"
 
@@ -23,6 +24,7 @@ Run::Run(std::string_view command, const Model* model, const RunOptions& options
       note("--group-effects adds nothing: the model has no group terms.");
     }
     if (model->sem && command != "rank") record_identification(record_, *model->sem);
+    if (model->regression) record_design_faults(record_, *model->regression);
   }
   if (!options.out.empty()) prepare_output_folder(options.out, command);
 }

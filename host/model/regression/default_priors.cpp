@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/model/regression/collinearity.hpp"
+
 namespace calibrant {
 namespace {
 
@@ -44,8 +46,8 @@ class RowVariances {
   std::vector<double> rows_;
 };
 
-void keep_within_reach(double reach, std::span<const ScaledColumn> coefficients,
-                       std::span<const ScaledColumn> effects, bool is_centred, PredictorDefaults& defaults) {
+double largest_row_sd(std::span<const ScaledColumn> coefficients, std::span<const ScaledColumn> effects,
+                      bool is_centred, const PredictorDefaults& defaults) {
   RowVariances variances;
   for (std::size_t index = 0; index < coefficients.size(); ++index) {
     if (!coefficients[index].scale.is_baseline)
@@ -53,11 +55,54 @@ void keep_within_reach(double reach, std::span<const ScaledColumn> coefficients,
   }
   for (std::size_t index = 0; index < effects.size(); ++index)
     variances.add(effects[index], defaults.sds[index].scale, false);
-  const double excess = variances.largest_sd() / reach;
+  return variances.largest_sd();
+}
+
+bool has_two_values(std::span<const double> values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return std::ranges::all_of(values, [&](double value) { return value == least || value == most; });
+}
+
+// Slopes of nearly collinear columns are large and cancel, so a slope's step is what the others leave of its
+// column's SD. A column with two values gives a difference between rows, which collinearity leaves moderate.
+void widen_collinear(std::span<const ScaledColumn> coefficients, std::vector<DefaultPrior>& priors) {
+  constexpr double kHarmlessInflation = 4;
+  std::vector<std::size_t> places;
+  std::vector<std::span<const double>> columns;
+  bool has_measurement = false;
+  for (std::size_t index = 0; index < coefficients.size(); ++index) {
+    const ScaledColumn& column = coefficients[index];
+    if (column.is_imputed || moments_of(column.values).sd == 0) continue;
+    places.push_back(index);
+    columns.push_back(column.values);
+    has_measurement = has_measurement || !has_two_values(column.values);
+  }
+  if (!has_measurement) return;
+  for (std::size_t next = 0; const double inflation : variance_inflations(columns)) {
+    const std::size_t index = places[next++];
+    const ScaledColumn& column = coefficients[index];
+    if (inflation <= kHarmlessInflation || has_two_values(column.values)) continue;
+    const double widening = std::min(std::sqrt(inflation), inflation / kHarmlessInflation);
+    // The step of an interaction, or of one of its variables, already allows for some of this.
+    priors[index].scale *= std::max(1.0, widening * column.scale.step / moments_of(column.values).sd);
+  }
+}
+
+// The widening for collinearity may fill twice the reach, and only the widened priors pay for passing that.
+void fit_within_reach(double reach, std::span<const ScaledColumn> coefficients,
+                      std::span<const ScaledColumn> effects, bool is_centred, PredictorDefaults& defaults) {
+  const double excess = largest_row_sd(coefficients, effects, is_centred, defaults) / reach;
   const double shrinking = std::clamp(excess, 1.0, kMostShrinking);
   for (DefaultPrior& prior : defaults.coefficients) prior.scale /= shrinking;
   for (DefaultPrior& prior : defaults.sds) prior.scale /= shrinking;
-  defaults.overreaches = excess > 2 * kMostShrinking;
+
+  PredictorDefaults wide = defaults;
+  widen_collinear(coefficients, wide.coefficients);
+  const double wide_excess = largest_row_sd(coefficients, effects, is_centred, wide) / (2 * reach);
+  const double taken_back = std::clamp(wide_excess, 1.0, kMostShrinking);
+  for (std::size_t index = 0; DefaultPrior& prior : defaults.coefficients)
+    prior.scale = std::max(prior.scale, wide.coefficients[index++].scale / taken_back);
+  defaults.overreaches = excess > 2 * kMostShrinking || wide_excess > kMostShrinking;
 }
 
 }  // namespace
@@ -74,7 +119,11 @@ PredictorDefaults predictor_defaults(const PredictorScales& scales,
   for (const ScaledColumn& column : coefficients)
     defaults.coefficients.push_back({.scale = scales.slope / step(column)});
   for (const ScaledColumn& column : effects) defaults.sds.push_back({.scale = scales.spread / step(column)});
-  if (is_limited) keep_within_reach(scales.reach, coefficients, effects, is_centred, defaults);
+  if (is_limited) {
+    fit_within_reach(scales.reach, coefficients, effects, is_centred, defaults);
+  } else {
+    widen_collinear(coefficients, defaults.coefficients);
+  }
   if (scales.covers_centre && !has_intercept) return defaults;
 
   // Columns that are not centred move the intercept by their slopes times their means.

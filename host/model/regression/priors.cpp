@@ -143,8 +143,8 @@ class PriorAssigner {
     if (has_default && defaults.overreaches) {
       coding_->simulation_notes.push_back(
           fmt::format("The default priors of the predictor of {} add up to extreme values, so simulations "
-                      "may fail. Centre "
-                      "the variables that interact or have varying slopes, or give narrower priors.",
+                      "may fail. Centre the variables that interact, have powers or have varying slopes, or "
+                      "give narrower priors.",
                       name.whole()));
     }
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/data/categories.hpp"
+#include "host/language/call.hpp"
 #include "host/model/builders.hpp"
 #include "host/model/regression/columns.hpp"
 #include "host/model/regression/components.hpp"
@@ -47,6 +48,16 @@ bool has_dot(const ResponseOutline& response) {
          std::ranges::any_of(response.parameters, [](const auto& own) { return own.second.right.has_dot; });
 }
 
+// simulate saves a computed response, such as log(y), as a column of that name and without its inputs.
+void read_as_saved(Expression& written, const Table& table, std::span<const std::string> columns) {
+  const auto is_absent = [&](const Mention& input) { return table.find(input.name) == nullptr; };
+  std::string name = deparse(written);
+  if (table.find(name) == nullptr || std::ranges::none_of(mentions_in(written, columns), is_absent)) return;
+  written.kind = Expression::Kind::name;
+  written.text = std::move(name);
+  written.operands.clear();
+}
+
 // Outlines the responses, and gives the model its table.
 void read_rows(Model& model, RegressionCoding& coding) {
   using enum ColumnRole;
@@ -55,6 +66,13 @@ void read_rows(Model& model, RegressionCoding& coding) {
   const Table whole = study.data.empty() ? Table{} : read_csv(study.data);
   const std::vector<std::string> columns = study.data.empty() ? designed_columns(study) : whole.names();
   coding.responses = outline_responses(study, columns, model.notes);
+  for (ResponseOutline& outline : coding.responses) {
+    read_as_saved(outline.formula.left, whole, columns);
+    for (std::optional<Expression>* term :
+         {&outline.formula.terms.censoring, &outline.formula.terms.upper_ends}) {
+      if (*term) read_as_saved(**term, whole, columns);
+    }
+  }
   const std::vector<ColumnUse> uses = column_uses(coding.responses, study, columns);
   if (study.data.empty()) {
     model.table = planned_rows(study, uses, model.notes);

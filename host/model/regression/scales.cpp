@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "host/model/priors/resolve.hpp"
+#include "host/model/regression/unclipped.hpp"
 
 namespace calibrant {
 namespace {
@@ -42,6 +43,77 @@ bool has_parameter(const kernels::FamilyInfo& family, std::string_view name) {
   return std::ranges::count(family.parameters, name, &kernels::FamilyParameter::name) > 0;
 }
 
+// What is known of a row's response, on the working scale of mu and less `shift`.
+ClippedValue clipped_value(const kernels::FamilyInfo& family, const RegressionResponse& response,
+                           std::size_t row, double delay, double shift) {
+  using kernels::kInfinity;
+  const double trials = response.trials.empty() ? 1 : response.trials[row];
+  // A limit at the edge of the support, or past it, is no limit.
+  const auto limit = [&](double value, double beyond) {
+    const bool is_edge = family.traits.discrete ? family.traits.has_trials && value >= trials
+                                                : value == 0 && has_parameter(family, "hu");
+    if (is_edge || !std::isfinite(value) || !family.allows(value - delay, trials)) return beyond;
+    return family.rough(value - delay + (family.traits.discrete ? 0.5 : 0), trials) - shift;
+  };
+  const double value = response.values[row];
+  const double code = response.censoring.empty() ? 0 : response.censoring[row];
+  const double exact = family.rough(value - delay, trials) - shift;
+  ClippedValue clipped{exact, exact};
+  if (code == double{kLeftCensored}) {
+    clipped = {-kInfinity, limit(value, kInfinity)};
+  } else if (code != double{kNotCensored}) {
+    clipped = {limit(value, -kInfinity),
+               code == double{kRightCensored} ? kInfinity : limit(response.upper_ends[row], kInfinity)};
+  }
+  if (response.lower.empty()) return clipped;
+  clipped.lower = limit(response.lower[row], -kInfinity);
+  clipped.upper = limit(response.upper[row], kInfinity);
+  return clipped;
+}
+
+// Moves the moments on both scales to those of the responses before they were clipped.
+void unclip(std::span<const ClippedValue> values, WorkingScale scale, MeanAndSd& working,
+            MeanAndSd& natural) {
+  const auto is_clipped = [](const ClippedValue& value) {
+    return value.least < value.most || std::isfinite(value.lower) || std::isfinite(value.upper);
+  };
+  if (!std::isnormal(working.sd) || std::ranges::none_of(values, is_clipped)) return;
+  const MeanAndSd whole = unclipped_moments(values, working);
+  const double shift = whole.mean - working.mean;
+  natural.sd *= whole.sd / working.sd;
+  working = whole;
+  if (scale == WorkingScale::real) {
+    natural.mean += shift;
+  } else if (scale == WorkingScale::logit) {
+    natural.mean /= natural.mean + ((1 - natural.mean) * std::exp(-shift));
+  } else {
+    natural = {natural.mean * std::exp(shift), natural.sd * std::exp(shift)};
+  }
+}
+
+// The responses, with the middle of each interval, and NaN in rows that have no weight.
+std::vector<double> typical_values(const RegressionResponse& response) {
+  std::vector<double> values = response.values;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!response.censoring.empty() && response.censoring[row] == double{kIntervalCensored})
+      values[row] = (values[row] + response.upper_ends[row]) / 2;
+    if (!response.weights.empty() && response.weights[row] == 0) values[row] = NAN;
+  }
+  return values;
+}
+
+// The largest delay that every row allows.
+double least_response(const RegressionResponse& response) {
+  double least = kernels::kInfinity;
+  for (std::size_t row = 0; row < response.values.size(); ++row) {
+    const double code = response.censoring.empty() ? 0 : response.censoring[row];
+    if (code != double{kRightCensored})
+      least = std::min(least,
+                       code == double{kIntervalCensored} ? response.upper_ends[row] : response.values[row]);
+  }
+  return least;
+}
+
 }  // namespace
 
 MeanAndSd moments_of_present(std::vector<double> values) {
@@ -69,26 +141,23 @@ ResponseScales::ResponseScales(const ComponentChoice& component, const Regressio
 }
 
 void ResponseScales::summarise(const RegressionResponse& response, std::span<const double> offset) {
-  std::vector<double> values = response.values;
-  least_ = kernels::kInfinity;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    const double code = response.censoring.empty() ? 0 : response.censoring[row];
-    const bool is_interval = code == double{kIntervalCensored};
-    if (code != double{kRightCensored})
-      least_ = std::min(least_, is_interval ? response.upper_ends[row] : values[row]);
-    if (is_interval) values[row] = (values[row] + response.upper_ends[row]) / 2;
-  }
+  const std::vector<double> values = typical_values(response);
+  least_ = least_response(response);
   const kernels::FamilyParameter& mu = family_->parameters[0];
   const double delay = family_->traits.delay >= 0 ? least_ / 2 : 0;
   const bool offset_is_working = !offset.empty() && component_->links[0] == mu.link;
   std::vector<double> working;
   std::vector<double> natural;
+  std::vector<ClippedValue> clipped;
+  const bool is_clipped = !response.censoring.empty() || !response.lower.empty();
   for (std::size_t row = 0; row < values.size(); ++row) {
     const double trials = response.trials.empty() ? 1 : response.trials[row];
     const double rough = std::isnan(values[row]) ? NAN : family_->rough(values[row] - delay, trials);
     const bool is_hurdle = values[row] == 0 && !family_->traits.discrete && has_parameter(*family_, "hu");
     if (!std::isfinite(rough) || trials == 0 || is_hurdle) continue;
-    working.push_back(rough - (offset_is_working ? offset[row] : 0));
+    const double shift = offset_is_working ? offset[row] : 0;
+    working.push_back(rough - shift);
+    if (is_clipped) clipped.push_back(clipped_value(*family_, response, row, delay, shift));
     natural.push_back(mu.scale == WorkingScale::real ? rough : values[row] / trials);
   }
   const auto count = static_cast<double>(std::max<std::size_t>(natural.size(), 1));
@@ -96,6 +165,7 @@ void ResponseScales::summarise(const RegressionResponse& response, std::span<con
       static_cast<double>(std::ranges::count_if(natural, [](double value) { return value > 0; }));
   working_ = moments_of_present(std::move(working));
   natural_ = moments_of_present(std::move(natural));
+  unclip(clipped, mu.scale, working_, natural_);
   // An unknown delay hides how wide the rest of the distribution is.
   if (family_->traits.delay >= 0) working_.sd = std::hypot(working_.sd, 0.5);
   if (!family_->traits.discrete) return;
