@@ -5,7 +5,8 @@
 set -euo pipefail
 symbols=$("$1" --demangle --defined-only --extern-only "$3" | grep -E '^[0-9a-f]+ [TW] ')
 grep -q "work_$2" <<<"$symbols"
-if grep -v -E "kernels::(work_)?$2|xsimd::(fma3<xsimd::)?$2" <<<"$symbols"; then
+# nm leaves a name mangled if it cannot read it.
+if grep -v -E "kernels(::|[0-9])(work_)?$2|xsimd::(fma3<xsimd::)?$2" <<<"$symbols"; then
   echo "The symbols above are not particular to $2." >&2
   exit 1
 fi

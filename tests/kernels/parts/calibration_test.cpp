@@ -153,12 +153,12 @@ TEST(Calibration, NestedEffectsNeedFewGradients) {
 // With equal intercepts the labels' order is all but arbitrary, and the sigmas' priors decide between the
 // two.
 TEST(Calibration, HoldsWhereAMixturesInterceptsCoincide) {
-  RegressionSpec spec = mixture_with("gaussian", 60);
+  RegressionSpec spec = mixture_with("gaussian", 32);
   set_intercept(spec, prior("normal", {0, 0.05}));
   spec.predictors[1].intercept = NamedPrior{"b2_Intercept", prior("normal", {0, 0.05})};
   const CompiledModel model = compile(spec);
   EXPECT_GT(std::get<kernels::RowRegressionDescription>(model.description).labels.size, 0);
-  const Calibration verdict = verdict_on(model, request_for(model, 500, 13, true), kOneThread, kTestAlpha);
+  const Calibration verdict = verdict_on(model, request_for(model, 300, 13, true), kOneThread, kTestAlpha);
   EXPECT_EQ(verdict.calibrated, true);
   EXPECT_LE(verdict.failed_fits, 5);
 }

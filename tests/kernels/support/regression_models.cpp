@@ -174,6 +174,8 @@ RegressionSpec mixture_with(std::string_view other_family, int rows) {
       {1, {}, {"sd_second", spread_prior("normal", {0, 0.15})}, "r_second", "Intercept"}};
   response.ordered_components = other_family == "gaussian";
   for (double number = 1; Component& component : response.components) {
+    spec.predictors[component.parameters[0].predictor].intercept =
+        NamedPrior{"b_Intercept" + std::to_string(number), prior("normal", {4 * number - 6, 1})};
     component.parameters[1].unknown.prior = prior("lognormal", {0.3 * number - 1, 0.3});
     component.share.unknown = {"theta" + std::to_string(number), prior("gamma", {4 + 2 * number, 1})};
     ++number;

@@ -126,8 +126,13 @@ class Trapezoid {
     if (is_too_coarse(middle, spacing)) return false;
     sums_ = zero_terms<kPolynomialTerms, Real>();
     add(middle);
-    if (goes_on(middle[1], middle[0], (kHalf + 1) * spacing) && !take_tail(-spacing)) return false;
-    return !goes_on(middle[kMiddleNodes], middle.back(), (kHalf + 1) * spacing) || take_tail(spacing);
+    least_reach_ = kLeastReach;
+    std::array<Tail, 2> tails{Tail{-spacing, goes_on(middle[1], middle[0])},
+                              Tail{spacing, goes_on(middle[kMiddleNodes], middle.back())}};
+    for (std::size_t side = 0; is_open(tails[0]) || is_open(tails[1]); side = 1 - side) {
+      if (is_open(tails[side]) && !extend(tails[side])) return false;
+    }
+    return true;
   }
 
  private:
@@ -143,14 +148,30 @@ class Trapezoid {
   template <std::size_t Nodes>
   using Stretch = std::array<Slice<Real>, Nodes + 2>;
 
-  [[nodiscard]] CALIBRANT_INLINE bool take_tail(double step) {
-    for (int first = kMiddleNodes / 2 + 1;; first += int{kTailNodes}) {
-      Stretch<kTailNodes> tail;
-      raise_peak(scan(first, step, tail));
-      if (is_too_coarse(tail, abs(step))) return false;
-      add(tail);
-      if (!goes_on(tail[kTailNodes], tail.back(), (first + int{kTailNodes}) * abs(step))) return true;
-    }
+  struct Tail {
+    double step;
+    bool matters;  // whether its next node does, or is higher than the last
+    int next = kMiddleNodes / 2 + 1;
+  };
+
+  [[nodiscard]] CALIBRANT_INLINE bool is_open(const Tail& tail) const {
+    const double reach = tail.next * abs(tail.step);
+    return reach < kMostReach && (tail.matters || reach <= least_reach_);
+  }
+
+  // A peak far out may have a twin across a valley, as far out on the other side, where a square has its
+  // other root.
+  [[nodiscard]] CALIBRANT_INLINE bool extend(Tail& tail) {
+    Stretch<kTailNodes> nodes;
+    const Real height = scan(tail.next, tail.step, nodes);
+    tail.next += int{kTailNodes};
+    if (any(scale_ * (height - peak_) > Real(0.0)))
+      least_reach_ = sqrt(square(tail.next * tail.step) + 2 * kNegligible);
+    raise_peak(height);
+    if (is_too_coarse(nodes, abs(tail.step))) return false;
+    add(nodes);
+    tail.matters = goes_on(nodes[kTailNodes], nodes.back());
+    return true;
   }
 
   // Returns the greatest of the nodes' `log_peak`.
@@ -191,10 +212,8 @@ class Trapezoid {
     return spacing >= kFinestSpacing && any(scale_ * worst > Real(kSafety * 2 * kPi * kPi));
   }
 
-  [[nodiscard]] CALIBRANT_INLINE bool goes_on(const Slice<Real>& last, const Slice<Real>& next,
-                                              double reach) const {
-    if (reach <= kLeastReach) return true;
-    return reach < kMostReach && any(scale_ * higher(room(next), next.log_peak - last.log_peak) > Real(0.0));
+  [[nodiscard]] CALIBRANT_INLINE bool goes_on(const Slice<Real>& last, const Slice<Real>& next) const {
+    return any(scale_ * higher(room(next), next.log_peak - last.log_peak) > Real(0.0));
   }
 
   template <std::size_t Size>
@@ -219,6 +238,7 @@ class Trapezoid {
   const Polynomial<Real>& of_;
   Real scale_;
   Real peak_{0.0};
+  double least_reach_ = kLeastReach;
   Polynomial<Real> sums_ = zero_terms<kPolynomialTerms, Real>();
 };
 
