@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numbers>
 
 #include "tests/kernels/support/checks.hpp"
 #include "tests/kernels/support/toy_chain.hpp"
@@ -35,7 +36,7 @@ TEST(ModeSearch, FindsVaryingSlopesOnCalendarYears) {
     const int level = spec.terms[0].memberships[0].row_levels[row] = row / 10;
     coefficients_of(spec)[0].column[row] = 2000 + row % 10;
     response_of(spec)[row] =
-        std::cos(3 * level) + std::sqrt(2) * std::sin(level) * (row % 10 - 4.5) + noise[row];
+        std::cos(3 * level) + std::numbers::sqrt2 * std::sin(level) * (row % 10 - 4.5) + noise[row];
   }
   spec = with_slopes(spec, 0, 1);
   spec.terms[0].effects[0].sd.prior = spread_prior("normal", {0, 3000});
