@@ -47,8 +47,8 @@ class RegressionWarnings : public Workspace {
 
 TEST_F(RegressionWarnings, ACurveInCalendarYearsIsFound) {
   write_rows("y,year", 300, [](int row, double noise) {
-    return std::vector{(0.1 * std::pow((std::floor(row / 10.0)) - 15, 2)) + noise,
-                       1990.0 + (std::floor(row / 10.0))};
+    return std::vector{(0.1 * std::pow(std::floor(row / 10.0) - 15, 2)) + noise,
+                       1990.0 + std::floor(row / 10.0)};
   });
   const DrawSummary curvature = fit("formula = 'y ~ year + I(year^2)'").parameters.at(2).summary;
   EXPECT_NEAR(curvature.mean, 0.1, 0.0035);  // 4 standard errors of least squares
@@ -120,7 +120,7 @@ TEST_F(RegressionWarnings, OnlyADefaultPriorThatHoldsTheFitBackIsNamed) {
 TEST_F(RegressionWarnings, ComponentsWithOneInterceptAreNotToldApart) {
   write_rows("crossed,apart,x", 100, [](int row, double noise) {
     const double side = row % 2 == 0 ? 2 : -2;
-    const double x = ((std::floor(row / 2.0)) - 24.5) / 15;
+    const double x = (std::floor(row / 2.0) - 24.5) / 15;
     return std::vector{(side * x) + (0.5 * noise), side + (0.5 * noise), x};
   });
   const std::string family = "\nfamily = 'mixture(gaussian, gaussian)'";

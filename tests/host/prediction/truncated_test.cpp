@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include <vector>
 
 #include "kernels/core/portable.hpp"
@@ -46,8 +47,8 @@ TEST(Truncated, NormalMeansHoldInAnyUnitsAndFarOut) {
 TEST(Truncated, SkewedAndHeavyMeansMatchClosedForms) {
   EXPECT_NEAR(mean({"exponential", {log(3)}, 50, kInfinity}), 53, 1e-4 * 3);
   EXPECT_NEAR(mean({"exponential", {0}, -kInfinity, 2}), 1 - 2 / std::expm1(2), 1e-5);
-  const double lognormal =
-      exp(1.5 * 1.5 / 2) * normal_below(log(10) / 1.5 - 1.5) / normal_below(log(10) / 1.5);
+  const double lognormal = exp(1.5 * 1.5 / 2) * normal_below(std::numbers::ln10 / 1.5 - 1.5) /
+                           normal_below(std::numbers::ln10 / 1.5);
   EXPECT_NEAR(mean({"lognormal", {0, log(1.5)}, 0, 10}), lognormal, 1e-4);
   EXPECT_NEAR(mean({"shifted_lognormal", {0, log(1.5), log(200)}, 0, 210}), 200 + lognormal, 1e-4);
   // With 3 degrees of freedom, the mean of |t| is 2 sqrt(3) / pi.
