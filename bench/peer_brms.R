@@ -9,10 +9,13 @@ family <- brmsfamily(request$family)
 response <- all.vars(formula)[1]
 categories <- sort(unique(read.csv(request$tables[1])[[response]]))
 
+# A simulated table may lack a category.
+ordinal <- family$family == "cumulative"
+if (ordinal) formula <- as.formula(sub("~", sprintf("| thres(%d) ~", length(categories) - 1), request$formula))
+
 read_table <- function(file) {
   table <- read.csv(file)
-  # A simulated table may lack a category.
-  if (family$family == "cumulative") table[[response]] <- ordered(table[[response]], categories)
+  if (ordinal) table[[response]] <- match(table[[response]], categories)
   table
 }
 
